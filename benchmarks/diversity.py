@@ -1,6 +1,6 @@
 """The accuracy of diversity maps, on real inventories that are paired with embeddings.
 
-scripts/benchmark diversity [real] [shuffled] [simulated] [small] [known]
+scripts/benchmark diversity [real] [shuffled] [simulated] [small] [dominated] [known]
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import numpy as np
 
 from core.diversity.adaptive import find_taxa
 from core.diversity.cells import grid
-from core.diversity.indices import SAMPLE
+from core.diversity.indices import SAMPLE, Tally
 from core.diversity.mapping import intervals
 from core.diversity.metrics import Comparison, spearman
 from core.diversity.paper import cluster_cells
@@ -24,7 +24,7 @@ from core.diversity.vectors import unit
 from core.spatial.moran import global_moran
 from core.spatial.weights import spatial_weights
 
-from .forests import BARKS, CELL_SIZE, CITIES, Forest, bark, drawn, inventory, simulated
+from .forests import BARKS, CELL_SIZE, CITIES, Forest, bark, drawn, inventory, planted, simulated
 from .harness import print_table
 
 SEED = 2027  # the method was developed on other seeds, and on the "tune" photos
@@ -152,6 +152,30 @@ def small(rng: np.random.Generator) -> None:
     print_table(["Trees", *MEASURES.values()], map(row, (100, 300, 1000, 3000)))
 
 
+def dominated(rng: np.random.Generator) -> None:
+    """Made-up streets, mostly of one genus. The mean error of their Shannon index in 12 draws."""
+
+    def cell(trees: int, share: float) -> str:
+        errors, covered = [], []
+        for name in BARKS * 6:
+            forest = planted(trees, 10, rng).dominated(share, rng)
+            found = find_taxa(unit(drawn(forest, bark(name, "all"), rng, 0.3)), forest.lonlat())
+            true, ours, *others = (
+                Tally.of(np.zeros(trees, int), taxon, 1)
+                for taxon in (forest.genus, found.taxa.code, *found.alternatives)
+            )
+            bounds = intervals(ours, others)
+            errors.append(abs(ours.shannon() - true.shannon()))
+            covered.append(bounds["shannon_low"] <= true.shannon() <= bounds["shannon_high"])
+        return f"{np.mean(errors):.2f}; {np.sum(covered)}"
+
+    shares = (0.4, 0.7, 0.9, 1)
+    print_table(
+        ["Trees", *(f"{share:.0%} replanted: error; intervals that hold" for share in shares)],
+        ([trees, *(cell(trees, share) for share in shares)] for trees in (100, 400, 2000)),
+    )
+
+
 def known(rng: np.random.Generator) -> None:
     """With the genus of a share of the trees given. Means over the six cases."""
     shares, genera = (0, 0.01, 0.1), np.arange(50).astype(str).astype(object)
@@ -174,6 +198,7 @@ if __name__ == "__main__":
         "shuffled": shuffled,
         "simulated": all_genera,
         "small": small,
+        "dominated": dominated,
         "known": known,
     }
     for part in sys.argv[1:] or parts:

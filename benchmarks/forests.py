@@ -43,6 +43,11 @@ class Forest:
     def shuffled(self, rng: np.random.Generator) -> Forest:
         return Forest(self.xy, rng.permutation(self.genus))
 
+    def dominated(self, share: float, rng: np.random.Generator) -> Forest:
+        """With about `share` of its runs of one genus replanted with the commonest."""
+        run = np.cumsum(np.diff(self.genus, prepend=self.genus[0]) != 0)
+        return Forest(self.xy, np.where(rng.random(len(run))[run] < share, 0, self.genus))
+
     def lonlat(self) -> np.ndarray:
         stretch = np.cos(np.radians(np.median(self.xy[:, 1]) / METRES_PER_DEGREE))
         return self.xy / METRES_PER_DEGREE / [stretch, 1]

@@ -14,7 +14,7 @@ from ..progress import SILENT, Progress
 from .classifier import classify
 from .forms import KINSHIP, Kinship, find_forms
 from .looks import Looks
-from .rows import Rows
+from .rows import Rows, repetition
 from .taxa import Taxa
 from .vectors import canonical_order, canonical_places, renumber
 
@@ -47,7 +47,7 @@ def find_taxa(
 def _learn(
     looks: Looks, xy: np.ndarray, genus: np.ndarray, genera: int, progress: Progress
 ) -> list[np.ndarray]:
-    """The taxa, numbered from `genera` up unless they are a known genus, and two alternatives."""
+    """The taxa, numbered from `genera` up unless they are a known genus, and their alternatives."""
     rows = Rows.of(xy, looks.details(), progress.part(0, 0.25))
 
     def group(measure: np.ndarray, progress: Progress) -> tuple[np.ndarray, Kinship, np.ndarray]:
@@ -62,12 +62,14 @@ def _learn(
         looks = plain
         *_, taxon = group(looks.among_kin(rows, genus), progress.part(0.52, 0.65))
     form, kinship, taxon = group(looks.between(taxon), progress.part(0.65, 0.9))
-    if not kinship.repetition:
-        progress.warn(
-            "Planting rows did not help here, so the taxa rest on looks alone. If nearly all these "
-            "trees are one genus, the map overstates their diversity: check the taxa's photos."
-        )
     groupings = [taxon, *(kinship.join(KINSHIP + step)[form] for step in (-LEEWAY, LEEWAY))]
+    if not repetition(np.arange(taxon.max() + 1), *rows.meetings(taxon)):
+        # The photos of one genus fall into groups as distinct as those of ten. Only rows can tell.
+        groupings.append(np.zeros_like(taxon))
+        progress.warn(
+            "No planting rows confirm these taxa, so the intervals allow for a single genus. If "
+            "nearly all the trees are one, the map overstates their diversity: check their photos."
+        )
     if genera:
         groupings = [_with_genera(grouping, form, genus, genera) for grouping in groupings]
         groupings[0] = classify(groupings[0], looks, rows, progress.part(0.9, 1), genus >= 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..progress import Progress
 from .looks import Looks
-from .rows import Rows
+from .rows import DOMINANT, Rows, pooled, repetition
 from .vectors import blockwise, renumber, sample_of, sums_by, unit
 
 FEWEST_FORMS, MOST_FORMS, TREES_PER_FORM = 30, 300, 10
@@ -16,7 +16,6 @@ KINSHIP = 0.4  # groups are joined above it. Parts of one genus have 1, and of t
 VISUAL_DOUBT = 0.45  # the standard error of kinship that is judged by looks alone
 ROW_DOUBT = 0.1  # the least standard error of kinship that is judged by rows
 TWINS = 0.06  # a distance at which forms are kin, whatever the angle between them
-DOMINANT = 0.45  # the share of the trees from which one taxon drags the mean to itself
 
 
 def find_forms(looks: Looks, measure: np.ndarray, progress: Progress) -> np.ndarray:
@@ -71,15 +70,18 @@ class Kinship:
 
         def calibrated(taxon: np.ndarray, weights: np.ndarray, rowed: bool) -> Kinship:
             alike = _similarity(means - np.average(means, 0, weights), scatter, sizes)
-            repetition = _repetition(taxon, met, expected) if rowed else 0
-            return cls(np.maximum(alike, twins) * expected, met, expected, repetition)
+            by_design = repetition(taxon, met, expected) if rowed else 0
+            return cls(np.maximum(alike, twins) * expected, met, expected, by_design)
+
+        def joined(taxon: np.ndarray, rowed: bool) -> np.ndarray:
+            kinship = calibrated(taxon, _balanced(distances, sizes, taxon), rowed)
+            return pooled(kinship.join(), met, expected)
 
         # Joining by rows would find rows even in noise, so looks alone must show that they exist.
-        taxon = np.arange(len(sizes))
-        taxon = calibrated(taxon, _balanced(distances, sizes, taxon), False).join()
-        rowed = _repetition(taxon, met, expected) > 0 and not _clear_cut(distances)
+        taxon = joined(np.arange(len(sizes)), False)
+        rowed = repetition(taxon, met, expected) > 0 and not _clear_cut(distances)
         progress(0.5)
-        taxon = calibrated(taxon, _balanced(distances, sizes, taxon), rowed).join()
+        taxon = joined(taxon, rowed)
         dominated = np.bincount(taxon, sizes).max() > DOMINANT * len(form)
         return calibrated(taxon, _balanced(distances, sizes, taxon) if dominated else sizes, rowed)
 
@@ -116,14 +118,6 @@ class Kinship:
         variance = (strangers + lift / 2) / (expected * lift**2) + ROW_DOUBT**2
         trust = VISUAL_DOUBT**2 / (VISUAL_DOUBT**2 + variance)
         return trust * by_rows + (1 - trust) * alike / expected
-
-
-def _repetition(taxon: np.ndarray, met: np.ndarray, expected: np.ndarray) -> float:
-    """How much less often than by chance different taxa are row mates; 0 unless it is clear."""
-    apart = taxon[:, None] != taxon
-    chance, together = expected[apart].sum(), expected[~apart].sum()
-    shortfall = chance - met[apart].sum()
-    return shortfall / chance if shortfall > 3 * np.sqrt(2 * min(chance, together)) else 0
 
 
 def _distances(means: np.ndarray) -> np.ndarray:

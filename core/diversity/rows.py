@@ -8,9 +8,11 @@ import numpy as np
 
 from ..progress import Progress
 from ..spatial.neighbours import nearest
-from .vectors import blockwise, sample_of, unit
+from .vectors import blockwise, renumber, sample_of, unit
 
 NEIGHBOURS, MATES = 16, 4
+DOMINANT = 0.45  # the share of the trees from which one taxon drags the mean to itself
+IN_ROWS, AT_RANDOM = 0.25, 0.03  # repetitions that are plainly by design, and plainly not
 SAME_PICTURE = 0.6  # a cosine between fine details that only two views of one scene reach
 
 
@@ -68,3 +70,32 @@ class Rows:
             likelihood = repeats @ chances + (1 - chances.sum()) * common
             chances *= (1 / likelihood) @ repeats / (len(own) + 1)
         return chances.astype(np.float32)
+
+
+def repetition(taxon: np.ndarray, met: np.ndarray, expected: np.ndarray) -> float:
+    """How much less often than by chance different taxa are row mates; 0 unless it is clear.
+
+    `taxon` is that of each group in `Rows.meetings`.
+    """
+    apart = taxon[:, None] != taxon
+    chance, together = expected[apart].sum(), expected[~apart].sum()
+    shortfall = chance - met[apart].sum()
+    return shortfall / chance if shortfall > 3 * np.sqrt(2 * min(chance, together)) else 0
+
+
+def pooled(taxon: np.ndarray, met: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Where some taxa stand in rows and the bulk mix at random, that bulk as one taxon."""
+    member = np.eye(taxon.max() + 1)[taxon]
+    own, chance = ((member * (pairs @ member)).sum(axis=0) for pairs in (met, expected))
+    mates = met.sum(axis=1) @ member
+    in_rows = own - chance > np.maximum(3 * np.sqrt(2 * chance + 1), IN_ROWS * (mates - chance))
+    loose = ~in_rows[taxon]
+    if not in_rows.any() or mates[~in_rows].sum() <= DOMINANT * mates.sum():
+        return taxon
+    mixing, by_chance = (
+        np.average(taxon[loose, None] != taxon[loose], weights=pairs[np.ix_(loose, loose)] + 1e-9)
+        for pairs in (met, expected)
+    )
+    return (
+        renumber(np.where(loose, 0, taxon + 1)) if mixing > (1 - AT_RANDOM) * by_chance else taxon
+    )

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import v_measure_score
 from streettrees.diversity.adaptive import find_taxa
 from streettrees.diversity.indices import Tally
+from streettrees.diversity.mapping import intervals
 from streettrees.diversity.metrics import Comparison
 from streettrees.diversity.taxa import Taxa
 from streettrees.diversity.vectors import unit
@@ -53,6 +54,14 @@ def test_a_dominant_genus_stays_whole():
     )
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_rows_of_other_genera_show_that_the_rest_are_one(seed):
+    rng = np.random.default_rng(seed)
+    forest = forests.planted(2000, 10, rng).dominated(0.85, rng)
+    taxa = taxa_of(forest, unit(forests.simulated(forest, rng, 0.3)))
+    assert np.mean(taxa.labels()[forest.genus == 0] == "Taxon 1") > 0.97
+
+
 @pytest.mark.parametrize("noise", [0, 0.02])
 def test_neighbours_that_share_a_picture_do_not_split_their_genus(noise):
     forest, vectors = town(signal=0.2)
@@ -70,9 +79,17 @@ def test_a_monoculture_is_one_taxon(noise):
 
 
 @pytest.mark.parametrize(("genera", "warnings"), [(1, 1), (12, 0)])
-def test_a_varied_monoculture_is_warned_of(genera, warnings):
+def test_the_interval_holds_the_truth_of_a_varied_monoculture_too(genera, warnings):
     (forest, vectors), heard = town(genera=genera), []
-    find_taxa(vectors, forest.lonlat(), progress=Progress(warn=heard.append))
+    found = find_taxa(vectors, forest.lonlat(), progress=Progress(warn=heard.append))
+    true, *estimates = (
+        Tally.of(np.zeros(len(vectors), int), taxon, 1)
+        for taxon in (forest.genus, found.taxa.code, *found.alternatives)
+    )
+    fields = intervals(estimates[0], estimates[1:])
+    for index in ("shannon", "simpson"):
+        assert fields[f"{index}_low"] <= getattr(true, index)() <= fields[f"{index}_high"]
+    assert genera == 1 or fields["shannon_low"] > true.shannon() / 2
     assert sum("overstates" in text for text in heard) == warnings
 
 
