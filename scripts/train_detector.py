@@ -22,8 +22,8 @@ from core.vision.trunks.fitting import Views, fit_head, store_views
 from core.vision.trunks.network import Network
 from core.vision.trunks.portable import write_network
 
-VIEWS, STEPS, RATE = 3330, 1300, 1.5e-3
-THRESHOLD = 0.6  # above the best for F1 in benchmarks.detector, for fewer false alarms
+VIEWS, STEPS, RATE = 7400, 2000, 1.5e-3
+THRESHOLD = 0.6  # about the best for F1 in benchmarks.detector
 
 
 def untrained() -> Network:

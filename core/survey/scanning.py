@@ -18,7 +18,7 @@ from .recordings import Recording
 from .records import Route, Sightings
 from .video import Video, picture, read_frames
 
-VERSION = 1  # raise it whenever a frame would reach the detector differently
+VERSION = 2  # raise it whenever a detector file would give other boxes for a frame
 STEP_M = 1.5
 SLOW_STEP_S = 1 / 3  # hand-held cameras swing, so a walk needs more frames than its length asks
 STILL_STEP_S = 2.0

@@ -28,7 +28,7 @@ class View(NamedTuple):
     pixels: int
     mirrored: bool = False
 
-    def size(self, width: int, height: int) -> tuple[int, int]:
+    def size(self, width: float, height: float) -> tuple[int, int]:
         """The picture's shape in whole patches, with about this view's number of pixels.
 
         >>> View(448 * 252).size(1920, 1080)
@@ -51,7 +51,7 @@ class Detector(Protocol):
     fingerprint: str  # differs between detectors that may answer differently
 
     def input_size(self, width: int, height: int) -> tuple[int, int]:
-        """The size to which `detect` scales such a picture."""
+        """The least size, in the same shape, at which `detect` loses nothing of such a picture."""
 
     def detect(
         self, pictures: Sequence[np.ndarray], min_confidence: float | None = None
@@ -79,12 +79,14 @@ class TrunkDetector:
 
     look: Callable[[np.ndarray], np.ndarray]  # from a picture to its grid of votes
     views: Sequence[View]
+    stretch: float  # how much wider than life the network is used to seeing things
     threshold: float
     fingerprint: str
     threads: int = 1  # pictures at a time
 
     def input_size(self, width: int, height: int) -> tuple[int, int]:
-        return max(self.views).size(width, height)
+        zoom = np.divide(max(self.views).size(width * self.stretch, height), (width, height)).max()
+        return round(width * zoom), round(height * zoom)
 
     def detect(
         self, pictures: Sequence[np.ndarray], min_confidence: float | None = None
@@ -95,12 +97,14 @@ class TrunkDetector:
         return [boxes[boxes[:, 4] >= floor] for boxes in found]
 
     def _find(self, picture: Image.Image) -> np.ndarray:
+        sizes = [view.size(picture.width * self.stretch, picture.height) for view in self.views]
         cast = []
-        for view in self.views:
-            seen = picture.resize(view.size(*picture.size), Image.Resampling.BILINEAR)
+        for view, size in zip(self.views, sizes):
+            seen = picture.resize(size, Image.Resampling.BILINEAR)
             grid = self.look(np.asarray(ImageOps.mirror(seen) if view.mirrored else seen))
-            cast.append(votes(grid, picture.size, view.mirrored))
-        return elect(np.vstack(cast), len(cast))
+            cast.append(votes(grid, sizes[0], view.mirrored))
+        scale = np.divide(picture.size, sizes[0])
+        return elect(*cast) * np.r_[scale, scale, 1]
 
 
 def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> TrunkDetector:
@@ -111,7 +115,8 @@ def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> Trun
     options.intra_op_num_threads = 1  # a picture to each core is faster than all cores to one
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        threshold = float(session.get_modelmeta().custom_metadata_map["trunk_threshold"])
+        stated = session.get_modelmeta().custom_metadata_map
+        stretch, threshold = float(stated.get("trunk_stretch", 1)), float(stated["trunk_threshold"])
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise UserError(
             f"{path.name} is not a trunk detector. Choose an .onnx file from “Train detector”, "
@@ -123,8 +128,8 @@ def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> Trun
 
     fingerprint = "-".join([file_digest(path)[:16], *(str(view.pixels) for view in views)])
     if look_on_gpu := _look_on_gpu(path):
-        return TrunkDetector(look_on_gpu, views, threshold, fingerprint)
-    return TrunkDetector(look, views, threshold, fingerprint, os.cpu_count() or 1)
+        return TrunkDetector(look_on_gpu, views, stretch, threshold, fingerprint)
+    return TrunkDetector(look, views, stretch, threshold, fingerprint, os.cpu_count() or 1)
 
 
 def _look_on_gpu(path: Path) -> Callable[[np.ndarray], np.ndarray] | None:

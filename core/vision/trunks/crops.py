@@ -6,17 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import uniform_filter, uniform_filter1d
 
-from .boxes import COLUMNS, PATCH, areas, cell_centres
+from .boxes import COLUMNS, PATCH, STRETCH, areas, cell_centres
 from .examples import Example
+from .saplings import as_sapling, pinched
 
-SHORT_SIDES = (230, 540)  # the range of scales, as pixels on the whole picture's short side
+# Ranges of scales, as pixels on the whole picture's short side before it is stretched.
+USUAL, CLOSE_UP = (105, 420), (330, 750)
 SMOOTH = Image.Resampling.BILINEAR
 
 
 def random_view(example: Example, size: tuple[int, int], rng: np.random.Generator) -> Example:
     """A crop of `size`, as another camera on another day might have seen it."""
+    widths = example.trunks[:, 2] - example.trunks[:, 0]
+    if len(widths) and widths.max() < example.picture.width / 5 and rng.random() < 0.22:
+        example = as_sapling(example, rng)
+    if rng.random() < 0.2:  # a thin pole, or else all that is thin would be a sapling
+        (x, _), reach = _lookalike(example, rng), rng.uniform(8, 25)
+        example = pinched(example, x - reach, x + reach, reach * rng.uniform(0.6, 1.2))
     if rng.random() < 0.5:
         example = _mirrored(example)
     if rng.random() < 0.3:
@@ -49,23 +57,38 @@ def _leaning(example: Example, slope: float) -> Example:
 
 
 def _cropped(example: Example, size: tuple[int, int], rng: np.random.Generator) -> Example:
-    whole = np.array(example.picture.size)
-    zoom = np.exp(rng.uniform(*np.log(SHORT_SIDES))) / whole.min()
-    zoom = zoom * np.array([np.exp(rng.uniform(-0.35, 0.25)), 1])  # squeezed trunks are saplings
-    zoom *= max(1, (size / zoom / whole).max())
-    window = np.minimum(size / zoom, whole)
-    corner = rng.uniform(0, whole - window)
-    if len(example.trunks) and rng.random() < 0.6:
+    """Most close-ups are of poles and the like: few are labelled, and they pass for near trunks."""
+    whole, close = np.array(example.picture.size), rng.random() < 0.18
+    zoom = np.exp(rng.uniform(*np.log(CLOSE_UP if close else USUAL))) / whole.min()
+    zoom = zoom * np.array([STRETCH * np.exp(rng.uniform(-0.45, 0.25)), 1])  # thin ones: saplings
+    filled = np.minimum(size, whole * zoom).astype(int).clip(1)
+    window = np.minimum(filled / zoom, whole)
+    middle = rng.uniform(0, whole)
+    if len(example.trunks) and rng.random() < (0.3 if close else 0.65):
         middle = rng.choice(example.trunks).reshape(2, 2).mean(axis=0)
-        corner = (middle - window * rng.uniform((0.05, 0.3), (0.95, 0.85))).clip(0, whole - window)
-    picture = example.picture.resize(size, SMOOTH, (*corner, *corner + window))
+    elif close or rng.random() < 0.5:
+        middle = _lookalike(example, rng)
+    corner = (middle - window * rng.uniform((0.05, 0.3), (0.95, 0.85))).clip(0, whole - window)
+    part = example.picture.resize(tuple(filled), SMOOTH, (*corner, *corner + window))
     trunks, ignore = (
         (boxes - np.tile(corner, 2)) * np.tile(zoom, 2)
         for boxes in (example.trunks, example.ignore)
     )
     visible = trunks.clip(0, np.tile(size, 2))
-    clear = areas(visible) > 0.4 * areas(trunks)
-    return Example(picture, visible[clear], np.vstack([ignore, visible[~clear]]))
+    clear = areas(visible) > 0.3 * areas(trunks)
+    return Example(part.crop((0, 0, *size)), visible[clear], np.vstack([ignore, visible[~clear]]))
+
+
+def _lookalike(example: Example, rng: np.random.Generator) -> np.ndarray:
+    """The x and y of something upright that is no trunk."""
+    down, across = np.gradient(np.asarray(example.picture.convert("L").reduce(2), float))
+    upright = np.abs(uniform_filter1d(across, 13, axis=0)) - np.abs(down)
+    odds = uniform_filter(upright, (13, 5)).clip(0) ** 3
+    for x0, y0, x1, y1 in np.vstack([example.trunks, example.ignore]).clip(0).astype(int) // 2:
+        odds[y0:y1, max(x0 - 4, 0) : x1 + 4] = 0
+    odds += 1e-9
+    place = rng.choice(odds.size, p=odds.ravel() / odds.sum())
+    return 2 * np.array(np.unravel_index(place, odds.shape)[::-1])
 
 
 def _weathered(picture: Image.Image, rng: np.random.Generator) -> Image.Image:

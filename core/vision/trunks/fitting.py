@@ -13,13 +13,16 @@ from torch.nn import functional
 
 from ...progress import Progress
 from ..device import quick_dtype
-from .boxes import QUORUM
+from .backbone import FEATURES
+from .boxes import COLUMNS
 from .crops import random_view, targets
 from .examples import Example
-from .network import Head, Network, quickly
+from .network import LAST_TAP, Head, Network, quickly
 
-CROP = (224, 252)
+CROP = (336, 168)
 BATCH = 8
+IMPOSTORS = 0.1  # the share of views whose trunks are turned into something else
+FALSE_VOTES = 6  # about as many as make a false box
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,17 @@ def fit_head(
     device = head.vote.weight.device
     head.train().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(
-        head.parameters(), rate, (0.9, 0.98), weight_decay=0.05, fused=True
+        head.parameters(), rate, (0.9, 0.98), weight_decay=0.2, fused=True
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _pace((step + 1) / steps))
     for _ in progress.each(range(steps)):
         rows = rng.choice(len(odds), BATCH, p=odds / odds.sum())
         features = torch.stack([views.features[row] for row in rows])
-        wanted = torch.from_numpy(views.wanted[rows]).to(device)
+        wanted = torch.from_numpy(views.wanted[rows])
+        for row in np.flatnonzero(rng.random(BATCH) < IMPOSTORS):
+            donor = rng.choice(np.flatnonzero(odds))
+            _impersonate(features[row], wanted[row], _background(views, donor), rng)
+        wanted = wanted.to(device)
         with quickly(device):
             grid = head(features.to(device, quick_dtype(device))).float()
         false = _false_votes(grid, wanted)
@@ -76,7 +83,46 @@ def fit_head(
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
-    head.eval()
+    _measure_likeness(head.eval(), views, np.flatnonzero(odds))
+
+
+def _measure_likeness(head: Head, views: Views, rows: np.ndarray) -> None:
+    """Change the measure no more than these trunks need: a few dozen pictures show few kinds."""
+    on_trunk = views.wanted[rows, 0] * views.wanted[rows, 5]
+    if not on_trunk.any():
+        return
+    shares = on_trunk.reshape(len(rows), -1, COLUMNS).sum(axis=2) / on_trunk.sum()
+    trunk, anything = torch.zeros(2, LAST_TAP)
+    for row, share in zip(rows, torch.from_numpy(shares)):
+        patches = views.features[row][..., -LAST_TAP:].flatten(0, 1).float()
+        trunk += share @ patches
+        anything += patches.mean(0) / len(rows)
+    step, weight = (trunk - anything).to(head.likeness.weight), head.likeness.weight.view(-1)
+    weight += step * (1 - weight @ step).clamp(min=0) / (step @ step)
+    head.likeness.bias[:] = -weight @ anything.to(weight)
+
+
+def _background(views: Views, row: int) -> Tensor:
+    """The features of a view's patches that surely show no trunk."""
+    *_, score_weight, box_weight = views.wanted[row]
+    clear = (score_weight > 0) & (box_weight == 0)
+    return views.features[row][clear.reshape(len(clear), -1, COLUMNS).all(axis=2)]
+
+
+def _impersonate(
+    features: Tensor, wanted: Tensor, others: Tensor, rng: np.random.Generator
+) -> None:
+    """Turn a view's trunks into things of the same shape but of another kind, which are no trunks.
+
+    They keep their early features, and their late ones move to those of one of the `others`. Few
+    pictures show a hydrant or a bollard, and a head that goes by shape takes those for trunks.
+    """
+    patches = wanted[6].unflatten(1, (-1, COLUMNS)).any(dim=2)
+    if patches.any() and len(others):
+        late = features[..., FEATURES // 2 :]
+        late[patches] += others[rng.integers(len(others)), FEATURES // 2 :] - late[patches].mean(0)
+        cells = patches.repeat_interleave(COLUMNS, 1)
+        wanted[0, cells], wanted[5, cells], wanted[6] = 0, 1, 0
 
 
 def _loss(grid: Tensor, wanted: Tensor) -> Tensor:
@@ -90,9 +136,9 @@ def _loss(grid: Tensor, wanted: Tensor) -> Tensor:
 
 
 def _false_votes(grid: Tensor, wanted: Tensor) -> Tensor:
-    """The highest logits on each view's background: as many as make a false box."""
+    """The highest logits on each view's background."""
     background = (wanted[:, 0] == 0) & (wanted[:, 5] > 0)
-    return grid[:, 0].masked_fill(~background, -20).flatten(1).topk(QUORUM).values
+    return grid[:, 0].masked_fill(~background, -20).flatten(1).topk(FALSE_VOTES).values
 
 
 def _pace(done: float) -> float:

@@ -14,6 +14,8 @@ from .backbone import FEATURES, TAPS, Backbone
 from .boxes import COLUMNS
 
 WIDTH = 128
+LAST_TAP = FEATURES // len(TAPS)
+LEAST_LIKENESS, VETO = 0.6, 14  # below that likeness to a trunk, logits fall by so much for each 1
 
 
 class Head(nn.Module):
@@ -28,18 +30,27 @@ class Head(nn.Module):
         )
         self.vote = nn.Conv2d(WIDTH, 5 * COLUMNS, 1)
         self.vote.bias.data[:COLUMNS] = -4  # most cells are background
+        # Measured, not trained: 0 for the average patch and 1 for the average trunk. It catches
+        # kinds of post that training never showed, on which the trained layers can say anything.
+        self.likeness = nn.Conv2d(LAST_TAP, 1, 1).requires_grad_(False)
+        self.likeness.weight.data[:] = 0
+        self.likeness.bias.data[:] = 1
 
     def forward(self, features: Tensor) -> Tensor:
         count, rows, columns, _ = features.shape
         if self.training:  # hide channels and whole taps, so that it relies on no single cue
             taps = functional.dropout(features.new_ones(count, 1, 1, len(TAPS)), 0.15)
-            features = features * functional.dropout(
-                taps.repeat_interleave(FEATURES // len(TAPS), 3), 0.3
-            )
-        hidden = self.reduce(features.permute(0, 3, 1, 2))
+            taps[..., -1] = 1  # shape alone must never do: only the last tells a tree from a post
+            features = features * functional.dropout(taps.repeat_interleave(LAST_TAP, 3), 0.5)
+        features = features.permute(0, 3, 1, 2)
+        hidden = self.reduce(features)
         for convolution in self.context:
             hidden = hidden + convolution(functional.gelu(hidden))
-        grid = self.vote(functional.gelu(hidden)).reshape(count, 5, COLUMNS, rows, columns)
+        grid = self.vote(functional.gelu(hidden))
+        if not self.training:
+            veto = VETO * functional.relu(LEAST_LIKENESS - self.likeness(features[:, -LAST_TAP:]))
+            grid = torch.cat([grid[:, :COLUMNS] - veto, grid[:, COLUMNS:]], 1)
+        grid = grid.reshape(count, 5, COLUMNS, rows, columns)
         return grid.permute(0, 1, 3, 4, 2).reshape(count, 5, rows, columns * COLUMNS)
 
 

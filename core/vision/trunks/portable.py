@@ -1,4 +1,4 @@
-"""A detector file: the network as an ONNX graph with 8-bit matrices, and its threshold."""
+"""A detector file: the network as an ONNX graph with 8-bit matrices, and how to use it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from onnx import numpy_helper
 
 from ...storage import replacing
 from ..onnx_runtime import quantizer
-from .boxes import PATCH
+from .boxes import PATCH, STRETCH
 from .network import Network
 
 
@@ -21,7 +21,8 @@ def write_network(path: Path, network: Network, threshold: float) -> None:
     """Write the file that `load_detector` reads."""
     with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
         model = _exported(network, Path(folder) / "float.onnx")
-        onnx.helper.set_model_props(model, {"trunk_threshold": f"{threshold:.3f}"})
+        stated = {"trunk_threshold": f"{threshold:.3f}", "trunk_stretch": str(STRETCH)}
+        onnx.helper.set_model_props(model, stated)
         # With all 8 bits, sums overflow on processors that lack VNNI.
         quantizer().quantize_dynamic(model, draft, ["MatMul"], per_channel=True, reduce_range=True)
 
@@ -32,9 +33,10 @@ def read_network(path: Path) -> Network:
     arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in stored}
     network = Network()
     for name, weight in network.state_dict().items():
-        if name not in arrays:
-            arrays[name] = (arrays[f"{name}_quantized"] * arrays[f"{name}_scale"]).T
-        weight.copy_(torch.tensor(arrays[name]))
+        if name in arrays:
+            weight.copy_(torch.tensor(arrays[name]))
+        elif "likeness" not in name:  # which the files of version 0.1 do without
+            weight.copy_(torch.tensor(arrays[f"{name}_quantized"] * arrays[f"{name}_scale"]).T)
     return network.eval()
 
 

@@ -15,6 +15,7 @@ from ...errors import UserError
 from ...progress import SILENT, Progress
 from ..detector import BUILT_IN, Detector, load_detector, open_trunk_detector
 from ..device import best_device
+from .boxes import STRETCH
 from .examples import Example, read_examples
 from .fitting import fit_head, store_views
 from .portable import read_network, write_network
@@ -84,8 +85,8 @@ def _adapt(
     for fold in range(FOLDS + 1):  # the last leaves nothing out
         step = progress.part(*(0.4 + 0.6 * np.array([fold, fold + 1]) / (FOLDS + 1)))
         network.head = deepcopy(original)
-        fit_head(network.head, views, folds != fold, count // 3, RATE, step)
+        fit_head(network.head, views, folds != fold, max(count // 3, 80), RATE, step)
         unseen = list(compress(examples, folds == fold))
-        found += detect_all(replace(detector, look=network.look), unseen)
+        found += detect_all(replace(detector, look=network.look, stretch=STRETCH), unseen)
     write_network(output, network.cpu(), detector.threshold)
     return found

@@ -6,6 +6,7 @@ from PIL import Image
 from streettrees.vision.trunks.boxes import elect, ious, votes
 from streettrees.vision.trunks.crops import random_view, targets
 from streettrees.vision.trunks.examples import Example
+from streettrees.vision.trunks.saplings import as_sapling
 from streettrees.vision.trunks.scoring import accuracy, best_threshold
 
 SIZE = (448, 252)
@@ -35,10 +36,42 @@ def test_votes_on_a_mirror_image_return_to_the_picture():
     np.testing.assert_allclose(found[:, :4], [[760, 112, 800, 392]], atol=0.1)
 
 
+def test_a_trunk_that_one_of_two_views_denies_has_half_the_confidence():
+    seen, denied = (votes(perfect_grid(trunks), SIZE) for trunks in ([[100, 0, 130, 140]], []))
+    assert elect(seen, denied)[:, 4] == pytest.approx([0.5], abs=0.01)
+
+
 def test_pieces_of_one_trunk_become_one_box():
     found = elect(votes(perfect_grid([[100, 0, 130, 140], [103, 112, 133, 252]]), SIZE))
     assert len(found) == 1
     assert ious(found, np.array([[100, 0, 133, 252]])) > 0.8
+
+
+def test_a_trunk_that_fills_the_picture_is_one_box_although_no_cell_sees_its_edges():
+    grid = np.zeros((5, 18, 128))  # each cell votes for a box of one patch's width around itself
+    grid[0] = -10
+    grid[0, :, 24:104] = 10
+    assert ious(elect(votes(grid, SIZE)), np.array([[84, 0, 364, 252]])) == pytest.approx(
+        1, abs=0.1
+    )
+
+
+def test_a_small_trunk_needs_fewer_votes_than_a_large_one():
+    small, large = perfect_grid([[100, 100, 105, 125]]), perfect_grid([[100, 0, 140, 252]])
+    large[0, 1:] = -10
+    assert elect(votes(small, SIZE))[0, 4] > 0.9
+    assert elect(votes(large, SIZE))[0, 4] < 0.5
+
+
+@given(st.integers(0, 10_000))
+def test_a_sapling_is_thinner_and_its_neighbours_keep_their_boxes(seed):
+    scene = example([[100, 60, 130, 200], [300, 60, 330, 200]])
+    for box in scene.trunks.astype(int).tolist():
+        scene.picture.paste("white", box)
+    young = as_sapling(scene, np.random.default_rng(seed))
+    thin, whole = sorted(young.trunks.round().astype(int).tolist(), key=lambda box: box[2] - box[0])
+    assert (thin[2] - thin[0] <= 14, whole[2] - whole[0]) == (True, 30)
+    assert np.asarray(young.picture.crop(whole)).min() == 255
 
 
 @given(st.integers(0, 10_000))
@@ -50,7 +83,7 @@ def test_boxes_follow_the_trunk_through_a_random_view(seed):
     for box in view.trunks:
         x, y = box.reshape(2, 2).mean(axis=0).astype(int)
         if box[0] > 0 and box[2] < 224:
-            assert grey[y, x] > 0.9 * grey.max() > 60
+            assert grey[y, x] > 0.4 * grey.max() > 25  # a stake may be in front
 
 
 def test_accuracy_on_a_case_worked_by_hand():
