@@ -32,7 +32,7 @@ from .harness import DATA, print_table
 
 FIRST_SEED = 1000
 SAME_TREE_M = 10.0
-POOR = Faults(trunk=1.2, lookalike=-2.6, lasting=1.0, twins=0.1, phantoms=0.25)
+POOR = Faults(trunk=1.2, lookalike=-2.6, lasting=1.0, twins=0.1, phantoms=0.25, small=22)
 
 
 class Outcome(NamedTuple):

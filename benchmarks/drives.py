@@ -17,7 +17,7 @@ from core.synthetic.render import FLAT, camera_axes
 from core.synthetic.street import LEFT, RIGHT, Street, make_street
 from core.synthetic.trip import Trip, gps_fixes, make_trip, wander
 
-SIZE = (448, 252)  # what the built-in detector sees
+SIZE = (448, 252)  # the picture in whose pixels boxes and sizes are given
 THRESHOLD = 0.5
 SIDES = {"left": (LEFT,), "right": (RIGHT,), "forward": (LEFT, RIGHT)}
 
@@ -32,6 +32,7 @@ class Faults(NamedTuple):
     flicker: float = 0.8  # changes from frame to frame
     twins: float = 0.05  # the share of trunks with a second box, on a stake or a fork
     phantoms: float = 0.1  # boxes on nothing in each frame, most of them weak
+    small: float = 15  # pixels across, below which things fade; set by `benchmarks.sight`
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Views(NamedTuple):
 
 def detect(rng: np.random.Generator, street: Street, recording: Recording, faults: Faults) -> Drive:
     """The drive with boxes in every frame. Its camera's lens is not given away."""
-    trip, views = recording.trip, _views(street, recording)
+    trip, views = recording.trip, views_of(street, recording)
     kind = np.array([thing.kind for thing in street.things])
     views = Views(*(v[~np.isin(kind, FLAT)[views.thing] & (views.visible > 0.15)] for v in views))
     frame, thing, trunk = views.frame, views.thing, np.char.endswith(kind, "tree")[views.thing]
@@ -107,8 +108,7 @@ def detect(rng: np.random.Generator, street: Street, recording: Recording, fault
     logit = rng.normal(np.where(trunk, faults.trunk, faults.lookalike), faults.flicker)
     logit += rng.normal(0, faults.lasting, len(kind))[thing]
     logit += faults.slow * wander(rng, (metre[-1] + 1, len(kind)), 1.5)[metre[frame], thing]
-    # Like the built-in detector on rendered frames, it finds half the trunks of 14 px by `size`.
-    logit -= 3 * np.log2(np.maximum(22 / size, 1))
+    logit -= fading(size, faults)
     logit -= np.where(visible > 0.15, 4 * np.maximum(0.6 - visible, 0), np.inf)
 
     twins = trunk & (rng.random(len(box)) < faults.twins)
@@ -126,6 +126,11 @@ def detect(rng: np.random.Generator, street: Street, recording: Recording, fault
     return Drive(smooth_route(*recording.fixes), seen, Camera(recording.facing))
 
 
+def fading(size: np.ndarray, faults: Faults) -> np.ndarray:
+    """What a thing's logit loses for its size: the geometric mean of its width and height."""
+    return 3 * np.log2(np.maximum(faults.small / size, 1))
+
+
 def _extent(box: np.ndarray) -> np.ndarray:
     return box[:, 2:] - box[:, :2]
 
@@ -136,8 +141,7 @@ def _boxes(
     """Loose boxes from a shaking camera, and the geometric mean of each true width and height."""
     shake = np.radians(rng.uniform(0.2, 1.2)) * wander(rng, (len(recording.trip.time), 2), 5)
     edges, rises = views.edges + shake[views.frame, :1], views.rises + shake[views.frame, 1:]
-    x, y = _project(recording.mount, edges.mean(axis=1, keepdims=True), rises)
-    sides, _ = _project(recording.mount, edges, rises.mean(axis=1, keepdims=True))
+    x, y, sides = outlines(recording.mount, edges, rises)
     girth, lean, length = (np.ptp(ends, axis=1) for ends in (sides, x, y))
     width = (girth + lean + 1.5) * rng.lognormal(0.1, 0.18, len(x))
     centre = rng.normal(x.mean(axis=1), 0.1 * width + 0.7)
@@ -145,7 +149,7 @@ def _boxes(
     return np.c_[centre - width / 2, top, centre + width / 2, foot], np.sqrt(girth * length)
 
 
-def _views(street: Street, recording: Recording) -> Views:
+def views_of(street: Street, recording: Recording) -> Views:
     trip, mount = recording.trip, recording.mount
     kind, place, along, _, width, height = map(np.array, zip(*street.things))
     look = np.exp(1j * (trip.heading + mount.yaw))
@@ -172,6 +176,12 @@ def _views(street: Street, recording: Recording) -> Views:
     np.maximum.at(rises[:, 0], behind[hides], rises[front[hides], 1])
     visible = (rises[:, 1] - rises[:, 0]) / whole * (np.abs(edges).max(axis=1) < 1.25)
     return Views(frame, thing, edges + mount.yaw, rises, visible)
+
+
+def outlines(mount: Mount, edges: np.ndarray, rises: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The x and the y of each thing's foot and top, and the x of its two sides."""
+    x, y = _project(mount, edges.mean(axis=1, keepdims=True), rises)
+    return x, y, _project(mount, edges, rises.mean(axis=1, keepdims=True))[0]
 
 
 def _project(mount: Mount, azimuth: np.ndarray, rise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

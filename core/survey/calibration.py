@@ -52,7 +52,8 @@ def calibrate(seen: Sightings, poses: Poses, camera: Camera, track: np.ndarray) 
     ]
     if (cornering := sure & (turn > CORNER)).any():
         misfit = _misfit(seen, poses, mount, track, cornering, in_pixels=False)
-        cost += [np.sum(misfit(trial) ** 2) for trial in trials]
+        # Halved, because the boxes at one corner share the GPS's error there.
+        cost += [np.sum(misfit(trial) ** 2) / 2 for trial in trials]
     return mount.zoomed(np.exp(softmax(-cost / 2) @ logs))
 
 
@@ -74,7 +75,6 @@ def _misfit(
     seen = replace(seen, frame=seen.frame[boxes], box=seen.box[boxes])
     track = np.searchsorted(tracks, track[boxes])
     first = Rays.through(seen, poses, start)
-    grounded = (seen.box[:, 3] < 0.98 * seen.size[1]) * np.sqrt(poses.weight[seen.frame])
 
     def errors(mount: Mount) -> np.ndarray:
         rays = Rays.through(seen, poses, mount)
@@ -82,7 +82,9 @@ def _misfit(
         rays = replace(rays, noise=first.noise / zoom, weight=first.weight * zoom**2)
         towards = triangulate(rays, track).place[track] - rays.origin
         sideways = np.angle(towards * np.exp(-1j * rays.bearing)) * np.sqrt(rays.weight)
-        upward = (rays.foot + mount.height / np.abs(towards)) * grounded / 0.03
+        upward = (rays.foot + mount.height / np.abs(towards)) * np.sqrt(poses.weight[seen.frame])
+        # A foot below the picture's edge still shows that the ground is not higher, on parked cars.
+        upward = np.where(first.grounding > 0, upward, upward.clip(max=0)) / 0.03
         both = np.r_[2 * sideways, upward * (first.top - first.foot) / (rays.top - rays.foot)]
         return np.sign(both) * np.sqrt(np.log1p(both**2))
 

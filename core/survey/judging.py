@@ -12,14 +12,12 @@ from .records import Sightings
 NEARBY_M = 45.0  # of route, either way from a track's sightings
 WORST_ERROR_M = 6.0
 SHARE = 0.55  # of its nearest frames, a trunk must show in this many: things hide it in others
-AFAR = 0.5  # what a frame further off counts for
-LENIENCY = 0.8  # of the detector's threshold, as many frames are surer than one
-DOUBTFUL = 1.2  # of that threshold: below it, a second pass must confirm the tree
-SMALL = 0.1  # of the picture's longer side; boxes smaller than this across get weaker scores
+AFAR = 0.35  # what a frame further off counts for
+LENIENCY = 0.85  # of the detector's threshold, as many frames are surer than one
 CANDIDATE = np.dtype(
     [
         ("tree", bool),
-        ("doubtful", bool),
+        ("doubtful", bool),  # a second pass must confirm it
         ("place", complex),
         ("outward", complex),  # the direction from the route to it
         ("left", bool),
@@ -39,8 +37,6 @@ def judge(
     found = np.zeros(len(met.place), CANDIDATE)
     found["place"], found["error_m"] = met.place, met.error_m()
     evidence = seen.score * ~_echoes(seen, track)
-    across = np.sqrt((seen.box[:, 2:] - seen.box[:, :2]).prod(axis=1)) / max(seen.size)
-    needed = LENIENCY * seen.threshold * np.clip(across / SMALL, 0.4, 1) ** 0.4
     half_view = mount.directions(np.array(0), np.array(seen.size[1] / 2), seen.size)[0] - mount.yaw
     boxes_of = np.split(np.argsort(track, kind="stable"), np.cumsum(np.bincount(track))[:-1])
     for number in np.flatnonzero(found["error_m"] < WORST_ERROR_M):
@@ -63,12 +59,15 @@ def judge(
 
         # A vague position must be well inside the street, or park trees would stray in.
         sideways_m = met.depth_m[number] * abs((met.sight[number] / ahead[abreast]).imag)
+        # At a corner, a side camera glimpses the roadside that it does not survey.
+        facing_it = np.sin(mount.yaw) * np.sign(local[abreast].imag) > -0.7
         candidate["tree"] = (
-            abs(local[abreast]) + max(sideways_m - 2, 0) <= street_m
-            and candidate["confidence"] >= needed[boxes].max()
+            facing_it
+            and abs(local[abreast]) + max(sideways_m - 2, 0) <= street_m
+            and candidate["confidence"] >= LENIENCY * seen.threshold
             and _is_trunk(rays, boxes, candidate["place"], mount.height)
         )
-    found["doubtful"] = found["confidence"] < DOUBTFUL * seen.threshold
+    found["doubtful"] = found["confidence"] < (1 + seen.threshold) / 2
     return found
 
 
@@ -97,7 +96,7 @@ def _confidence(
     score: np.ndarray, reach: np.ndarray, in_view: np.ndarray, weight: np.ndarray
 ) -> float:
     """A trunk's mean score in its best frames: a share of its near chances, and at least two."""
-    near = in_view & (reach < 1.3 * reach[in_view].min() + 1.5)
+    near = in_view & (reach < 1.4 * reach[in_view].min() + 1.5)
     weight = weight * np.where(near, 1, AFAR)
     amount = max(2, SHARE * weight[near].sum())
     order = np.argsort(-score)
@@ -109,6 +108,8 @@ def _is_trunk(rays: Rays, boxes: np.ndarray, place: complex, camera_height: floa
     """Whether the boxes, in metres, are neither a scrap, nor a shrub, nor a branch in a crown."""
     reach = np.abs(place - rays.origin[boxes])
     foot, top = (camera_height + rise[boxes] * reach for rise in (rays.foot, rays.top))
+    cut_off = rays.grounding[boxes] == 0
+    foot[cut_off] = np.minimum(foot[cut_off] - 0.6, 0)  # it goes on below the picture
     length, width = np.percentile(top - foot, 75), np.median(rays.width[boxes] * reach)
     # A short box that ends high up is a trunk behind a car or a hedge.
     shrub = np.median(top) < 1.6 and length < max(0.9, min(1.3 * width, 1.6))

@@ -83,7 +83,8 @@ def _locate(
     mount = calibrate(seen, poses, drive.camera, track)
     rays = Rays.through(seen, poses, mount)
     track = follow(rays, poses, progress.part(0.5, 0.9))
-    track = join_fragments(rays, track, triangulate(rays, track), poses.distance)
+    for _ in range(2):  # joined tracks are better placed, and may then prove to be one
+        track = join_fragments(rays, track, triangulate(rays, track), poses.distance)
 
     candidates = judge(seen, poses, mount, rays, track, street_distance)
     trees = np.flatnonzero(candidates["tree"])

@@ -11,12 +11,15 @@ from .rays import Meetings, Rays
 
 ONE_TREE_M = 1.2  # stems, forks and stakes closer than this are one tree
 SIGMAS = 2.8  # standard errors, within which two tracks lead to one place
+RELAY_SIGMAS = 4.0  # and two that never share a frame, as neighbouring trees would
 SAME_PASS_M = 80.0  # of driving, within which the GPS's error stays the same
 NEIGHBOURS_M = 150.0  # a tree seen twice shows that this much of its roadside was
 NEW_TREE = 1000  # the cost of leaving a tree unmatched
 TURNED_M = 15.0  # the least driving between two passes, as in a U-turn
 # How far two passes may disagree. Opposite roadsides are close, so facing views must agree better.
 SAME_VIEW_M, OTHER_VIEW_M = 9.0, 4.5
+ROW_SHIFT_M = 12.0  # how far a whole row may, from the same side
+ALIKE_M, STEADY_M = 2.0, 120.0  # shifts agree if they differ by so little, within so much driving
 
 
 def _pairs(place: np.ndarray, reach: float) -> np.ndarray:
@@ -40,7 +43,7 @@ def join_fragments(
     slack = np.hypot(met.error_m()[sharp] / 2, ONE_TREE_M / SIGMAS)
     along, across = (np.hypot(error[vague], slack) for error in (met.depth_m, met.across_m))
     apart = np.hypot(gap.real / along, gap.imag / across)
-    close = np.flatnonzero((apart < SIGMAS) & (np.abs(passed[a] - passed[b]) < SAME_PASS_M))
+    close = np.flatnonzero((apart < RELAY_SIGMAS) & (np.abs(passed[a] - passed[b]) < SAME_PASS_M))
 
     frames: list[set[int]] = [set() for _ in passed]
     for own, frame in zip(track.tolist(), rays.frame.tolist()):
@@ -50,7 +53,10 @@ def join_fragments(
     for pair in close[np.lexsort([apart[close], met.depth_m[vague[close]]])]:
         joiner, host = vague[pair], sharp[pair]
         # Boxes side by side in several frames are two trees, unless they all but touch.
-        single = len(frames[joiner] & frames[host]) < 2 or abs(gap[pair]) < ONE_TREE_M
+        shared = len(frames[joiner] & frames[host])
+        single = not shared or (
+            apart[pair] < SIGMAS and (shared < 2 or abs(gap[pair]) < ONE_TREE_M)
+        )
         if single and root[joiner] == joiner and root[host] == host:
             root[joiner] = host
             frames[host] |= frames[joiner]
@@ -63,12 +69,8 @@ def match_passes(place: np.ndarray, outward: np.ndarray, passed: np.ndarray) -> 
     `outward` is the direction from the route to the tree and `passed` the distance driven by then.
     The GPS shifts a whole row between passes, so each pass is matched one to one as a whole.
     """
-    earlier, later = _pairs(place, SAME_VIEW_M)
-    same_view = (outward[earlier] / outward[later]).real > 0.7
-    cost = np.abs(place[earlier] - place[later]) / np.where(same_view, SAME_VIEW_M, OTHER_VIEW_M)
-    possible = (cost < 1) & (passed[later] - passed[earlier] > TURNED_M)
-    earlier, later, cost = earlier[possible], later[possible], cost[possible] ** 2
-    cost = 1 + np.round(cost * NEW_TREE)  # the solver takes 0 for no edge
+    earlier, later, cost = _possible_repeats(place, outward, passed)
+    cost = 1 + np.round(np.interp(cost, [cost.min(initial=0), 1], [0, NEW_TREE]))  # 0 is no edge
 
     first = np.arange(len(place))
     for start, end in _legs(earlier, later, len(place)):
@@ -79,6 +81,21 @@ def match_passes(place: np.ndarray, outward: np.ndarray, passed: np.ndarray) -> 
         rows, columns = min_weight_full_bipartite_matching(graph.tocsr())
         first[start + rows] = columns
     return first
+
+
+def _possible_repeats(
+    place: np.ndarray, outward: np.ndarray, passed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs that may be one tree, at a cost below 1: less if neighbours are shifted alike."""
+    pairs = _pairs(place, ROW_SHIFT_M)
+    earlier, later = pairs[:, passed[pairs[1]] - passed[pairs[0]] > TURNED_M]
+    same_view = (outward[earlier] / outward[later]).real > 0.7
+    shift = place[later] - place[earlier]
+    votes = np.c_[shift.real / ALIKE_M, shift.imag / ALIKE_M, passed[later] / STEADY_M]
+    # From facing views, an avenue's two rows would pass for one that is shifted.
+    alike = np.where(same_view, KDTree(votes).query_ball_point(votes, 1, return_length=True), 1)
+    cost = np.abs(shift / np.where(same_view, SAME_VIEW_M, OTHER_VIEW_M)) ** 2 - np.log(alike)
+    return earlier[cost < 1], later[cost < 1], cost[cost < 1]
 
 
 def refuted(found: np.ndarray, first: np.ndarray) -> np.ndarray:

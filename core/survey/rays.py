@@ -44,6 +44,7 @@ class Rays:
     origin: np.ndarray
     bearing: np.ndarray
     noise: np.ndarray  # of the bearing, from the box alone
+    doubt: np.ndarray  # of the bearing, from the vehicle's heading
     weight: np.ndarray  # of the bearing in a fit
     foot: np.ndarray
     top: np.ndarray
@@ -59,14 +60,15 @@ class Rays:
             np.array([x0, x1, x, x]), np.array([y, y, y1, y0]), seen.size
         )
         frame, width = seen.frame, np.maximum(left - right, 1e-3)
-        noise = np.hypot(0.008, 0.15 * width)
-        weight = poses.weight[frame] / (noise**2 + poses.doubt[frame] ** 2)
+        place, noise, doubt = poses.place[frame], np.hypot(0.008, 0.15 * width), poses.doubt[frame]
+        weight = poses.weight[frame] / (noise**2 + doubt**2)
         bearing = poses.heading[frame] + (left + right) / 2
         nearness = -foot / mount.height
         on_ground = y1 < 0.98 * seen.size[1]
         grounding = poses.weight[frame] * on_ground / (0.03 + 0.2 * np.abs(nearness)) ** 2
-        place = poses.place[frame]
-        return cls(frame, place, bearing, noise, weight, foot, top, width, nearness, grounding)
+        return cls(
+            frame, place, bearing, noise, doubt, weight, foot, top, width, nearness, grounding
+        )
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def triangulate(rays: Rays, track: np.ndarray) -> Meetings:
         slope, nearness = slope + (pull_s - sn * step) / ss, nearness + step
 
     # A longer track does not average away the errors that its frames share: speed and heading.
-    reach = 1 / nearness
-    depth = reach * np.hypot(reach / np.sqrt(stiffness), 0.05)
-    across = reach * np.hypot(1 / np.sqrt(ss), 0.03)
+    reach, doubt = 1 / nearness, total(rays.doubt) / np.bincount(track)
+    depth = reach * np.hypot(reach / np.sqrt(stiffness), np.hypot(0.05, doubt))
+    across = reach * np.hypot(1 / np.sqrt(ss), np.hypot(0.03, doubt))
     return Meetings(anchor + (1 + 1j * slope) * reach * sight, sight, depth, across)

@@ -56,7 +56,8 @@ def follow(rays: Rays, poses: Poses, progress: Progress = SILENT) -> np.ndarray:
 def _newborn(rays: Rays) -> np.ndarray:
     """A track for each box. Where its foot meets the ground gives a first idea of its range."""
     tracks = np.zeros(len(rays.frame), TRACK)
-    nearness = (np.clip(rays.nearness, 0, 0.45) + 0.15) / 2
+    usual = np.where(rays.grounding > 0, 0.15, 0.35)  # the picture cuts off the feet of near trunks
+    nearness = (np.clip(rays.nearness, 0, 0.45) + usual) / 2
     tracks["id"], tracks["boxes"] = np.arange(len(tracks)), 1
     tracks["state"] = np.c_[rays.bearing, nearness]
     tracks["covariance"][:, 0, 0], tracks["covariance"][:, 1, 1] = rays.noise**2, 0.09**2

@@ -19,7 +19,8 @@ def route_along(time, place):
 
 
 def drive_past(trunks, time, place, facing="right", *, askew=0, fov=88, lens=None, **options):
-    """A level pinhole camera 1.5 m up. `heights` are the trunks', and `gps` is added to fixes."""
+    """A level pinhole camera 1.5 m up. `heights` are the trunks', `gps` is added to fixes,
+    and `horizon` is its row in the picture, as of a camera that looks up."""
     trunks, route = np.asarray(trunks, complex), route_along(time, place)
     look = np.exp(1j * (route.heading_at(time) + np.radians(FACINGS[facing] + askew)))
     local = (trunks - place[:, None]) / look[:, None]
@@ -28,9 +29,8 @@ def drive_past(trunks, time, place, facing="right", *, askew=0, fov=88, lens=Non
     scale = WIDTH / 2 / np.tan(half_view) / local[frame, trunk].real
     x = WIDTH / 2 - scale * local[frame, trunk].imag
     top = np.broadcast_to(options.get("heights", 2.5), len(trunks))[trunk] - 1.5
-    box = np.c_[
-        x - 0.2 * scale, HEIGHT / 2 - top * scale, x + 0.2 * scale, HEIGHT / 2 + 1.5 * scale
-    ]
+    horizon = options.get("horizon", HEIGHT / 2)
+    box = np.c_[x - 0.2 * scale, horizon - top * scale, x + 0.2 * scale, horizon + 1.5 * scale]
     box = box.clip(0, [WIDTH, HEIGHT] * 2)
     seen = Sightings((WIDTH, HEIGHT), time, frame, box, np.full(len(box), 0.9))
     camera = Camera(facing, lens and Lens(lens))

@@ -66,6 +66,18 @@ def test_stems_from_one_base_are_one_tree_but_close_neighbours_are_two():
     assert len(places(drive_past([30 - 5j, 30.6 - 5j, 60 - 5j, 62 - 5j], *EASTWARD))) == 3
 
 
+@given(st.floats(0, 1), st.floats(0.3, 0.55), st.sampled_from(["right", "forward"]))
+def test_a_sapling_and_its_stakes_are_one_tree(turn, radius, facing):
+    stakes = radius * np.exp(2j * np.pi * (turn + np.arange(3) / 3))
+    found = places(drive_past(60 - 4j + np.append(stakes, 0), *EASTWARD, facing))
+    assert found == pytest.approx([60 - 4j], abs=1)
+
+
+def test_a_side_camera_leaves_out_the_roadside_that_it_glimpses_at_a_corner():
+    time, place = motion((0, 0), (6, 60), (12, 60 - 60j))
+    assert places(drive_past([40 - 5j, 64 - 12j], time, place)) == pytest.approx([40 - 5j], abs=0.5)
+
+
 def test_weak_or_fleeting_boxes_are_no_trees():
     drive = drive_past(RIGHT_ROW, *EASTWARD)
     assert not len(places(with_boxes(drive, slice(None), score=drive.sightings.score / 3)))
@@ -82,6 +94,11 @@ def test_a_drive_without_trunks():
 def test_a_crooked_mount_is_found(facing, askew):
     drive = drive_past(RIGHT_ROW, *EASTWARD, facing, askew=askew)
     assert places(drive) == pytest.approx(RIGHT_ROW, abs=0.4)
+
+
+def test_a_camera_that_looks_up_counts_short_trunks_whose_feet_it_never_sees():
+    drive = drive_past(RIGHT_ROW + 1j, *EASTWARD, fov=66, lens=66, horizon=530, heights=1.8)
+    assert places(drive) == pytest.approx(RIGHT_ROW + 1j, abs=0.5)
 
 
 def test_a_known_lens_gives_true_offsets():
@@ -106,6 +123,13 @@ def test_a_second_drive_adds_no_trees_whatever_its_gps_error(error):
     assert trees.tree_of_box[0].tolist() == trees.tree_of_box[1].tolist()
 
 
+@pytest.mark.parametrize("error", [6, -7, 11j, 8 - 6j])
+def test_a_row_is_recognised_by_its_gaps_when_the_gps_shifts_it_by_a_tree(error):
+    row = np.cumsum([15, 7, 10, 6, 13, 8, 16, 6, 11, 7]) - 5j
+    trees = locate_trees([drive_past(row, *EASTWARD, gps=gps) for gps in (0, error)])
+    assert trees.xy @ [1, 1j] == pytest.approx(row + error / 2, abs=0.3)
+
+
 @pytest.mark.parametrize("facing", ["right", "forward"])
 def test_there_and_back_finds_both_rows_once(facing):
     trunks = [*RIGHT_ROW, *(LEFT_ROW + 3j)]
@@ -114,6 +138,18 @@ def test_there_and_back_finds_both_rows_once(facing):
         drive_past(trunks, *WESTWARD, facing, gps=-3j),
     )
     assert len(places(there, back)) == 20
+
+
+def test_the_facing_rows_of_a_narrow_avenue_stay_two():
+    there = drive_past(RIGHT_ROW + 2.5j, *EASTWARD)
+    back = drive_past(RIGHT_ROW + 9j, *motion((0, 120 + 1j), (12, 1j)))
+    assert len(places(there, back)) == 20
+
+
+def test_drives_that_overlap_along_an_even_row_share_only_the_overlap():
+    row = np.arange(10, 200, 10) - 5j
+    first, second = (motion((0, start), (12, start + 120)) for start in (5, 75))
+    assert places(drive_past(row, *first), drive_past(row, *second)) == pytest.approx(row, abs=0.3)
 
 
 @pytest.mark.parametrize(("score", "trees"), [(0.55, 9), (0.9, 10)])
