@@ -32,6 +32,7 @@ from .harness import DATA, print_table
 
 FIRST_SEED = 1000
 SAME_TREE_M = 10.0
+POSITION = ["Position error (m)", "GPS's own (m)", "Without the GPS's (m)"]
 POOR = Faults(trunk=1.2, lookalike=-2.6, lasting=1.0, twins=0.1, phantoms=0.25, small=22)
 
 
@@ -108,8 +109,7 @@ def simulated(routes: int, faults: Faults) -> None:
         return [name, len(group), *accuracy, *np.median(np.concatenate(errors), axis=0)]
 
     headers = ["Routes", "n", "MAE", "Mean error", "Paper's MAE", "TCDCA", "Paper's TCDCA"]
-    headers += ["Position error (m)", "GPS's own (m)", "Without the GPS's (m)"]
-    print_table(headers, (row(name, group) for name, group in groups.items() if group))
+    print_table(headers + POSITION, (row(name, group) for name, group in groups.items() if group))
 
 
 def rendered(routes: int) -> Iterator[list[object]]:
@@ -129,7 +129,7 @@ def rendered(routes: int) -> Iterator[list[object]]:
         errors = position_errors(scenario, np.column_stack(GROUND(*survey.lonlat.T)))
         true = len(scenario.street.trees(scenario.sides))
         counts = [len(files), true, len(survey.lonlat), len(errors)]
-        yield [seed, recording.facing, *counts, np.median(errors[:, 2])]
+        yield [seed, recording.facing, *counts, *np.median(errors, axis=0)]
 
 
 def real() -> Iterator[list[object]]:
@@ -143,21 +143,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     runs = ["simulated", "poor", "rendered", "real"]
     parser.add_argument("run", nargs="?", choices=runs, default="simulated")
-    parser.add_argument("--routes", type=int, help="by default 200, or 6 when rendered")
+    parser.add_argument("--routes", type=int, help="by default 200, or 14 when rendered")
     run, routes = vars(parser.parse_args()).values()
     if run == "real":
         print_table(["Clip", "Left", "Right", "Offsets (m)"], real())
     elif run == "rendered":
-        headers = [
-            "Seed",
-            "Camera",
-            "Passes",
-            "True",
-            "Counted",
-            "Matched",
-            "Error without GPS's (m)",
-        ]
-        print_table(headers, rendered(routes or 6))
+        headers = ["Seed", "Camera", "Passes", "True", "Counted", "Matched", *POSITION]
+        print_table(headers, rendered(routes or 14))
     else:
         simulated(routes or 200, POOR if run == "poor" else Faults())
 

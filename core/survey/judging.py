@@ -17,7 +17,6 @@ LENIENCY = 0.85  # of the detector's threshold, as many frames are surer than on
 CANDIDATE = np.dtype(
     [
         ("tree", bool),
-        ("doubtful", bool),  # a second pass must confirm it
         ("place", complex),
         ("outward", complex),  # the direction from the route to it
         ("left", bool),
@@ -67,7 +66,6 @@ def judge(
             and candidate["confidence"] >= LENIENCY * seen.threshold
             and _is_trunk(rays, boxes, candidate["place"], mount.height)
         )
-    found["doubtful"] = found["confidence"] < (1 + seen.threshold) / 2
     return found
 
 
@@ -77,8 +75,9 @@ def _echoes(seen: Sightings, track: np.ndarray) -> np.ndarray:
     middle, size = (seen.box[:, :2] + seen.box[:, 2:]) / 2, seen.box[:, 2:] - seen.box[:, :2]
     beside = (np.abs(middle[box] - middle[other]) < [3, 0.25] * size[other]).all(axis=1)
     alike = np.abs(size[box, 1] - size[other, 1]) < 0.3 * size[other, 1]
-    strength = np.bincount(track, seen.score)[track]
-    weaker = 2 * strength[box] < strength[other]
+    # A few clear boxes outweigh many faint ones: a stake is in view as long as its tree.
+    strength = (np.bincount(track, seen.score) / np.bincount(track).clip(4))[track]
+    weaker = strength[box] < strength[other]
     return np.isin(np.arange(len(track)), box[beside & alike & weaker])
 
 

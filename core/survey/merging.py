@@ -14,6 +14,7 @@ SIGMAS = 2.8  # standard errors, within which two tracks lead to one place
 RELAY_SIGMAS = 4.0  # and two that never share a frame, as neighbouring trees would
 SAME_PASS_M = 80.0  # of driving, within which the GPS's error stays the same
 NEIGHBOURS_M = 150.0  # a tree seen twice shows that this much of its roadside was
+DOUBTFUL = 0.8  # of the usual confidence: below it, a second pass must confirm the tree
 NEW_TREE = 1000  # the cost of leaving a tree unmatched
 TURNED_M = 15.0  # the least driving between two passes, as in a U-turn
 # How far two passes may disagree. Opposite roadsides are close, so facing views must agree better.
@@ -101,7 +102,8 @@ def _possible_repeats(
 def refuted(found: np.ndarray, first: np.ndarray) -> np.ndarray:
     """The doubtful candidates that another pass missed, although it saw their neighbours again."""
     again = np.bincount(first)[first] > 1
-    lonely = found["doubtful"] & ~again
+    usual = np.median(found["confidence"][again]) if again.any() else 0
+    lonely = ~again & (found["confidence"] < DOUBTFUL * usual)
     passed, left = found["passed"][again], found["left"][again]
     lonely[lonely] = [
         np.any((np.abs(passed - tree["passed"]) < NEIGHBOURS_M) & (left == tree["left"]))

@@ -73,6 +73,14 @@ def test_a_sapling_and_its_stakes_are_one_tree(turn, radius, facing):
     assert found == pytest.approx([60 - 4j], abs=1)
 
 
+def test_a_fainter_box_that_stays_beside_a_trunk_is_no_second_tree():
+    drive = drive_past([60 - 4j, 62.5 - 5j], *EASTWARD, "forward")
+    stake = locate_trees([drive]).tree_of_box[0] == 1
+    near = drive.sightings.box[:, 0] < 720  # the rest of the way is hidden
+    drive = with_boxes(drive, near, score=np.where(stake, 0.6, 0.9)[near])
+    assert places(drive) == pytest.approx([60 - 4j], abs=0.5)
+
+
 def test_a_side_camera_leaves_out_the_roadside_that_it_glimpses_at_a_corner():
     time, place = motion((0, 0), (6, 60), (12, 60 - 60j))
     assert places(drive_past([40 - 5j, 64 - 12j], time, place)) == pytest.approx([40 - 5j], abs=0.5)
