@@ -9,7 +9,7 @@ PATCH = 14  # pixels on a side of the backbone's patches
 STRETCH = 1.6  # pictures are widened so much: telling thin trunks apart takes columns, not rows
 COLUMNS = 4  # cells across one patch: trunks are thin, so cells are tall and narrow
 WEAKEST = 0.05  # cells that score less do not vote
-QUORUM = (2, 20)  # a box's confidence is the mean of its best votes: a tenth of its cells, in here
+QUORUM = (2, 20)  # the fewest and most votes that make a box's confidence: a tenth of its cells
 BROAD = (3, 12)  # rows and columns of cells that only a very near trunk fills
 
 

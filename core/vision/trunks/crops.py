@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
-from scipy.ndimage import uniform_filter, uniform_filter1d
+from scipy.ndimage import correlate1d, uniform_filter, uniform_filter1d
 
 from .boxes import COLUMNS, PATCH, STRETCH, areas, cell_centres
 from .examples import Example
@@ -81,7 +81,8 @@ def _cropped(example: Example, size: tuple[int, int], rng: np.random.Generator) 
 
 def _lookalike(example: Example, rng: np.random.Generator) -> np.ndarray:
     """The x and y of something upright that is no trunk."""
-    down, across = np.gradient(np.asarray(example.picture.convert("L").reduce(2), float))
+    grey = np.asarray(example.picture.convert("L").reduce(2), float)
+    down, across = (correlate1d(grey, [-0.5, 0, 0.5], axis) for axis in (0, 1))
     upright = np.abs(uniform_filter1d(across, 13, axis=0)) - np.abs(down)
     odds = uniform_filter(upright, (13, 5)).clip(0) ** 3
     for x0, y0, x1, y1 in np.vstack([example.trunks, example.ignore]).clip(0).astype(int) // 2:

@@ -86,6 +86,18 @@ def test_boxes_follow_the_trunk_through_a_random_view(seed):
             assert grey[y, x] > 0.4 * grey.max() > 25  # a stake may be in front
 
 
+@given(st.integers(1, 300), st.integers(1, 300), st.integers(0, 10_000))
+@pytest.mark.filterwarnings("error")
+def test_any_labelled_picture_gives_views_that_can_be_learnt(width, height, seed):
+    rng = np.random.default_rng(seed)
+    corner = rng.uniform(0, 0.9, 2)
+    trunk = np.r_[corner, corner + rng.uniform(0.001, 0.1, 2)] * np.tile([width, height], 2)
+    scene = Example(Image.new("RGB", (width, height)), trunk[None], np.zeros((0, 4)))
+    for view in (random_view(scene, (56, 42), rng) for _ in range(4)):
+        assert view.picture.size == (56, 42)
+        assert np.isfinite(targets(view)).all()
+
+
 def test_accuracy_on_a_case_worked_by_hand():
     examples = [example([[0, 0, 10, 100], [50, 0, 60, 100]], [[200, 0, 300, 100]]), example([])]
     right, again = [0, 0, 10, 100, 0.9], [0, 0, 10, 90, 0.7]
