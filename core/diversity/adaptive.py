@@ -63,7 +63,7 @@ def _learn(
         *_, taxon = group(looks.among_kin(rows, genus), progress.part(0.52, 0.65))
     form, kinship, taxon = group(looks.between(taxon), progress.part(0.65, 0.9))
     groupings = [taxon, *(kinship.join(KINSHIP + step)[form] for step in (-LEEWAY, LEEWAY))]
-    if not repetition(np.arange(taxon.max() + 1), *rows.meetings(taxon)):
+    if taxon.any() and not repetition(np.arange(taxon.max() + 1), *rows.meetings(taxon)):
         # The photos of one genus fall into groups as distinct as those of ten. Only rows can tell.
         groupings.append(np.zeros_like(taxon))
         progress.warn(

@@ -96,6 +96,5 @@ def pooled(taxon: np.ndarray, met: np.ndarray, expected: np.ndarray) -> np.ndarr
         np.average(taxon[loose, None] != taxon[loose], weights=pairs[np.ix_(loose, loose)] + 1e-9)
         for pairs in (met, expected)
     )
-    return (
-        renumber(np.where(loose, 0, taxon + 1)) if mixing > (1 - AT_RANDOM) * by_chance else taxon
-    )
+    at_random = mixing > (1 - AT_RANDOM) * by_chance
+    return renumber(np.where(loose, 0, taxon + 1)) if at_random else taxon

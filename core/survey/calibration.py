@@ -83,7 +83,7 @@ def _misfit(
         towards = triangulate(rays, track).place[track] - rays.origin
         sideways = np.angle(towards * np.exp(-1j * rays.bearing)) * np.sqrt(rays.weight)
         upward = (rays.foot + mount.height / np.abs(towards)) * np.sqrt(poses.weight[seen.frame])
-        # A foot below the picture's edge still shows that the ground is not higher, on parked cars.
+        # A cut-off foot says that the ground is lower still: else car roofs would pass for it.
         upward = np.where(first.grounding > 0, upward, upward.clip(max=0)) / 0.03
         both = np.r_[2 * sideways, upward * (first.top - first.foot) / (rays.top - rays.foot)]
         return np.sign(both) * np.sqrt(np.log1p(both**2))

@@ -55,9 +55,8 @@ def join_fragments(
         joiner, host = vague[pair], sharp[pair]
         # Boxes side by side in several frames are two trees, unless they all but touch.
         shared = len(frames[joiner] & frames[host])
-        single = not shared or (
-            apart[pair] < SIGMAS and (shared < 2 or abs(gap[pair]) < ONE_TREE_M)
-        )
+        side_by_side = shared > 1 and abs(gap[pair]) >= ONE_TREE_M
+        single = not shared or (apart[pair] < SIGMAS and not side_by_side)
         if single and root[joiner] == joiner and root[host] == host:
             root[joiner] = host
             frames[host] |= frames[joiner]
