@@ -84,7 +84,7 @@ def _misfit(
         sideways = np.angle(towards * np.exp(-1j * rays.bearing)) * np.sqrt(rays.weight)
         upward = (rays.foot + mount.height / np.abs(towards)) * np.sqrt(poses.weight[seen.frame])
         # A cut-off foot says that the ground is lower still: else car roofs would pass for it.
-        upward = np.where(first.grounding > 0, upward, upward.clip(max=0)) / 0.03
+        upward = np.where(first.cut_off, upward.clip(max=0), upward) / 0.03
         both = np.r_[2 * sideways, upward * (first.top - first.foot) / (rays.top - rays.foot)]
         return np.sign(both) * np.sqrt(np.log1p(both**2))
 

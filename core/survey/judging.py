@@ -107,7 +107,7 @@ def _is_trunk(rays: Rays, boxes: np.ndarray, place: complex, camera_height: floa
     """Whether the boxes, in metres, are neither a scrap, nor a shrub, nor a branch in a crown."""
     reach = np.abs(place - rays.origin[boxes])
     foot, top = (camera_height + rise[boxes] * reach for rise in (rays.foot, rays.top))
-    cut_off = rays.grounding[boxes] == 0
+    cut_off = rays.cut_off[boxes]
     foot[cut_off] = np.minimum(foot[cut_off] - 0.6, 0)  # it goes on below the picture
     length, width = np.percentile(top - foot, 75), np.median(rays.width[boxes] * reach)
     # A short box that ends high up is a trunk behind a car or a hedge.

@@ -6,6 +6,7 @@ Places and directions on the ground are complex numbers here: east + 1j * north.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +52,11 @@ class Rays:
     width: np.ndarray
     nearness: np.ndarray  # one over the range at which the foot would meet level ground
     grounding: np.ndarray  # the weight of that in a fit; 0 where the picture cuts the foot off
+
+    @cached_property
+    def cut_off(self) -> np.ndarray:
+        """Whether the foot is below the picture."""
+        return self.grounding == 0
 
     @classmethod
     def through(cls, seen: Sightings, poses: Poses, mount: Mount) -> Rays:

@@ -56,7 +56,7 @@ def follow(rays: Rays, poses: Poses, progress: Progress = SILENT) -> np.ndarray:
 def _newborn(rays: Rays) -> np.ndarray:
     """A track for each box. Where its foot meets the ground gives a first idea of its range."""
     tracks = np.zeros(len(rays.frame), TRACK)
-    usual = np.where(rays.grounding > 0, 0.15, 0.35)  # the picture cuts off the feet of near trunks
+    usual = np.where(rays.cut_off, 0.35, 0.15)  # the picture cuts off the feet of near trunks
     nearness = (np.clip(rays.nearness, 0, 0.45) + usual) / 2
     tracks["id"], tracks["boxes"] = np.arange(len(tracks)), 1
     tracks["state"] = np.c_[rays.bearing, nearness]

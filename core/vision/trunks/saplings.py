@@ -49,9 +49,8 @@ def _staked(example: Example, trunk: np.ndarray, rng: np.random.Generator) -> Ex
     pen = ImageDraw.Draw(mask)
     for line in (*np.hstack([feet, tops]), tops[np.argsort(tops[:, 0])].ravel()):
         pen.line(line.tolist(), 255, girth)
-    light = np.asarray(picture.crop(tuple(trunk + np.array([0, 0, 2, 2])))).mean() * rng.uniform(
-        0.5, 1.6
-    )
+    bark = picture.crop(tuple(np.add(trunk, (0, 0, 2, 2))))  # never empty
+    light = np.asarray(bark).mean() * rng.uniform(0.5, 1.6)
     grain = Image.fromarray(rng.normal(light, 0.15 * light, (12, 200)).astype(np.float32))
     wood = np.asarray(grain.resize(picture.size))[..., None] * (1.12, 1, 0.82)
     wood_picture = Image.fromarray(wood.clip(0, 255).astype(np.uint8))

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -78,12 +80,13 @@ def test_a_sapling_is_thinner_and_its_neighbours_keep_their_boxes(seed):
 def test_boxes_follow_the_trunk_through_a_random_view(seed):
     scene = example([[180, 60, 210, 200]])
     scene.picture.paste("white", (180, 60, 210, 200))
-    view = random_view(scene, (224, 252), np.random.default_rng(seed))
+    with patch("streettrees.vision.trunks.crops.as_sapling", lambda grown, _: grown):  # no stakes
+        view = random_view(scene, (224, 252), np.random.default_rng(seed))
     grey = np.asarray(view.picture.convert("L"))
     for box in view.trunks:
         x, y = box.reshape(2, 2).mean(axis=0).astype(int)
         if box[0] > 0 and box[2] < 224:
-            assert grey[y, x] > 0.4 * grey.max() > 25  # a stake may be in front
+            assert grey[y, x] > 0.9 * grey.max() > 60
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(0, 10_000))
