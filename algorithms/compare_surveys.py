@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..core import schema
 from ..core.errors import UserError
-from ..core.shapes import Shapes
+from ..core.geometry.shapes import Shapes
 from ..processing_provider import parameters as p
-from ..processing_provider.features import Features
+from ..processing_provider.inputs.streets import route_of, whole
 from ..processing_provider.job import Job
+from ..processing_provider.layers.read import Features
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
-from ..processing_provider.streets import route_of, whole
 from ..processing_provider.styles import decisions
 from ..processing_provider.tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ..core.spatial.change import Comparison, Survey
+    from ..core.change.comparison import Comparison, Survey
 
 LABELS = {
     "kept": tr("Trees kept"),
@@ -66,7 +67,7 @@ class CompareSurveys(Tool):
             p.number(
                 "MAX_DISTANCE",
                 tr("Greatest distance from the line (m)"),
-                15,
+                schema.STREET_DISTANCE_M,
                 3,
                 200,
                 help=tr("How far from its route each drive counted trees."),
@@ -86,7 +87,7 @@ class CompareSurveys(Tool):
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        from ..core.spatial.change import STATUSES, change_by_line, compare
+        from ..core.change.comparison import STATUSES, change_by_line, compare
 
         before, after = (_survey(job[name], job[f"{name}_ROUTE"]) for name in ("BEFORE", "AFTER"))
         miss_rate = None if job["MISS_RATE"] is None else job["MISS_RATE"] / 100
@@ -118,7 +119,7 @@ class CompareSurveys(Tool):
 
 
 def _survey(trees: Features, route: Features | None) -> Survey:
-    from ..core.spatial.change import Survey
+    from ..core.change.comparison import Survey
 
     def known(name: str) -> np.ndarray:
         field = trees.find(name)

@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from ..core.shapes import Shapes
-from ..core.spatial.index import StreetIndex, Streets
+from ..core import schema
+from ..core.cameras.lenses import LENSES
+from ..core.geometry.shapes import Shapes
 from ..core.storage import home
-from ..core.survey.camera import LENSES
+from ..core.streets.density_index import StreetIndex, Streets
 from ..processing_provider import parameters as p
-from ..processing_provider.features import Features
-from ..processing_provider.ground import WGS84
+from ..processing_provider.inputs.streets import index_columns, street_names
 from ..processing_provider.job import Job
+from ..processing_provider.layers.crs import WGS84
+from ..processing_provider.layers.read import Features
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
-from ..processing_provider.streets import index_columns, street_names
+from ..processing_provider.runtime import calls
 from ..processing_provider.styles import counted, index
 from ..processing_provider.tool import Group, Tool
 
@@ -93,14 +95,14 @@ class CountTrees(Tool):
             p.number(
                 "SEGMENT_LENGTH",
                 tr("Segment length (m)"),
-                500,
+                schema.SEGMENT_LENGTH_M,
                 10,
                 help=tr("Each unbroken stretch is cut into equal parts of about this length."),
             ),
             p.number(
                 "STREET_DISTANCE",
                 tr("Greatest distance of a street tree (m)"),
-                15,
+                schema.STREET_DISTANCE_M,
                 1,
                 100,
                 help=tr("Trees further from the route, in gardens and parks, are left out."),
@@ -148,8 +150,7 @@ class CountTrees(Tool):
 
     def work(self, job: Job) -> dict[str, Any]:
         streets, photos = job["STREETS"], _photo_folder(job)
-        survey = job.call(
-            "survey.counting.count_trees",
+        survey = calls.count_trees(
             videos=job["VIDEOS"],
             gps=job["GPS"],
             camera=job["CAMERA"],
@@ -163,6 +164,7 @@ class CountTrees(Tool):
             photos=photos,
             annotated=job.draft("ANNOTATED"),
             scheduler=job["SCHEDULER"],
+            progress=job.progress,
         )
         job.record("CAMERA", sorted(set(survey.facings)))
         fields = {**survey.fields, "review": np.full(len(survey), None)}

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsProperty
 
+from ..core import schema
 from ..core.errors import UserError
-from ..core.spatial.index import StreetIndex, Streets, street_index
+from ..core.streets.density_index import StreetIndex, Streets, street_index
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs.streets import index_columns, route_of, street_names
 from ..processing_provider.job import Job
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
-from ..processing_provider.streets import from_drive, index_columns, route_of, street_names
 from ..processing_provider.styles import index as styles
 from ..processing_provider.tool import Group, Tool
 
@@ -82,7 +83,7 @@ class DensityIndex(Tool):
             p.number(
                 "MAX_DISTANCE",
                 tr("Greatest distance from the line (m)"),
-                15,
+                schema.STREET_DISTANCE_M,
                 0.1,
                 200,
                 help=tr("Trees further from every street, as in parks, are left out."),
@@ -90,7 +91,7 @@ class DensityIndex(Tool):
             p.number(
                 "SEGMENT_LENGTH",
                 tr("Segment length (m)"),
-                500,
+                schema.SEGMENT_LENGTH_M,
                 0,
                 help=tr("Lines three times as long are cut to about this. 0 never cuts."),
                 advanced=True,
@@ -114,12 +115,12 @@ class DensityIndex(Tool):
         trees, streets = job["INPUT"], job["STREETS"]
         lines = streets.shapes  # first, so that lengths are in the streets' own CRS if it is true
         names = street_names(streets, job["NAME_FIELD"])
-        are_segments = bool(streets.find("seen") and streets.find("sides"))  # they stay uncut
+        are_segments = streets.are(schema.SEGMENTS)  # they stay uncut
         index = street_index(
             trees.shapes.xy,
             Streets(lines, names, _sides(job, are_segments)),
             route_of(trees, job["SURVEYED"]),
-            from_drive=from_drive(trees),
+            from_drive=trees.are(schema.COUNTED_TREES),
             max_distance=job["MAX_DISTANCE"],
             segment_length=0 if are_segments else job["SEGMENT_LENGTH"],
             pool_length=job["POOL_LENGTH"],

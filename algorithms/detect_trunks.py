@@ -8,10 +8,11 @@ import numpy as np
 
 from ..core.errors import UserError
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs.photos import report_skipped
 from ..processing_provider.job import Job
-from ..processing_provider.photo_inputs import report_skipped
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
+from ..processing_provider.runtime import calls
 from ..processing_provider.tool import Group, Tool
 
 
@@ -79,14 +80,14 @@ class DetectTrunks(Tool):
         folder = job["FOLDER"] or job.destination("FRAMES")
         if folder is None:
             raise UserError(tr("Choose a folder for “Frames of the video” (FRAMES)."))
-        found, skipped = job.call(
-            "vision.trunks.finding.find_trunks",
+        found, skipped = calls.find_trunks(
             folder=folder,
             video=job["VIDEO"],
             frames=job["FRAME_COUNT"],
             detector=job["DETECTOR"],
             min_confidence=job["MIN_CONFIDENCE"],
             labels=job.draft("LABELS"),
+            progress=job.progress,
         )
         report_skipped(job, list(skipped.items()), any_left=bool(found))
         photos = np.repeat(np.array(list(found), object), [len(boxes) for boxes in found.values()])

@@ -9,15 +9,18 @@ import numpy as np
 
 from ..core.diversity.indices import SAMPLE, Tally, describe
 from ..core.diversity.settings import Settings
-from ..core.diversity.taxa import Taxa, at_rank
 from ..core.diversity.vectors import sums_by
 from ..core.errors import UserError
-from ..processing_provider import cell_inputs, paper_inputs, photo_inputs
+from ..core.inventory.taxa import Taxa, at_rank
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs import cells as cell_inputs
+from ..processing_provider.inputs import paper_settings as paper_inputs
+from ..processing_provider.inputs import photos as photo_inputs
+from ..processing_provider.inputs.photos import PhotoTrees
 from ..processing_provider.job import Job
-from ..processing_provider.photo_inputs import PhotoTrees
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
+from ..processing_provider.runtime import calls
 from ..processing_provider.styles import diversity as styles
 from ..processing_provider.tool import Group, Tool
 
@@ -80,7 +83,7 @@ class Diversity(Tool):
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        from ..core.diversity.adaptive import find_taxa
+        from ..core.diversity.adaptive.pseudo_taxa import find_taxa
         from ..core.diversity.mapping import intervals, within_cells
 
         settings = _paper_settings(job)
@@ -89,8 +92,13 @@ class Diversity(Tool):
         lonlat = job.ground.to_lonlat(xy)
         progress = job.progress.part(0.2 if job["EMBEDDINGS"] else 0.7, 1)
         if settings:
-            given = {"vectors": trees.vectors, "lonlat": lonlat, "cells": cells}
-            labels = job.call("diversity.paper.cluster_cells", progress, **given, settings=settings)
+            labels = calls.cluster_cells(
+                vectors=trees.vectors,
+                lonlat=lonlat,
+                cells=cells,
+                settings=settings,
+                progress=progress,
+            )
             (tally, taxa), others, columns = within_cells(labels, cells, len(xy)), [], []
             _warn_if_collapsed(job, tally)
         else:
@@ -128,12 +136,11 @@ def _known_genera(job: Job, trees: PhotoTrees) -> Taxa | None:
 def _suggestions(job: Job, trees: PhotoTrees, taxa: Taxa) -> list[Column]:
     if not job["GENERA"]:
         return []
-    names, chances = job.call(
-        "vision.names.suggest_names",
-        job.progress.part(1, 1),
+    names, chances = calls.suggest_names(
         vectors=sums_by(taxa.code, trees.vectors),
         genera=re.split(r"[,;\s]+", job["GENERA"]),
         encoder=trees.encoder,
+        progress=job.progress.part(1, 1),
     )
     return [
         Column("suggestion", tr("Suggested genus (unchecked)"), (names + "?")[taxa.code]),

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..core.errors import UserError
 from ..processing_provider import parameters as p
-from ..processing_provider import photo_inputs
+from ..processing_provider.inputs import photos as photo_inputs
 from ..processing_provider.job import Job
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
 from ..processing_provider.styles import photos as styles
 from ..processing_provider.tool import Group, Tool
 
@@ -58,7 +58,7 @@ class EmbedPhotos(Tool):
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        from ..core.vision.embeddings_file import write_embeddings
+        from ..core.photos.embeddings_file import write_embeddings
 
         own_ids = _own_ids(job)
         trees = photo_inputs.embed_trees(job, job["SCHEDULER"], until=1)
@@ -76,7 +76,7 @@ class EmbedPhotos(Tool):
 
 
 def _own_ids(job: Job) -> np.ndarray | None:
-    from ..core.vision.embeddings_file import as_ids
+    from ..core.photos.embeddings_file import as_ids
 
     if not (job["INPUT"] and job["ID_FIELD"]):
         return None

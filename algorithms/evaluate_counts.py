@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core.spatial.lines import Lines
+from ..core.geometry.linear_referencing import Lines
 from ..processing_provider import parameters as p
-from ..processing_provider.features import Features
+from ..processing_provider.inputs.streets import street_names
 from ..processing_provider.job import Job
+from ..processing_provider.layers.read import Features
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.streets import street_names
 from ..processing_provider.tool import Group, Tool
 
 
@@ -60,7 +60,7 @@ class EvaluateCounts(Tool):
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        from ..core.survey.accuracy import Counts, write_accuracy
+        from ..core.counts.accuracy import Counts, write_accuracy
 
         segments = job["INPUT"]
         counted, true = (segments.numbers(job[name]) for name in ("COUNT_FIELD", "TRUTH_FIELD"))

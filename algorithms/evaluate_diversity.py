@@ -11,12 +11,14 @@ from qgis.core import Qgis
 from ..core.diversity.evaluation import evaluate
 from ..core.diversity.metrics import Comparison
 from ..core.diversity.reports import LABELS, write_evaluation
-from ..core.diversity.taxa import Taxa, at_rank
-from ..processing_provider import cell_inputs, photo_inputs
+from ..core.inventory.taxa import Taxa, at_rank
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs import cells as cell_inputs
+from ..processing_provider.inputs import photos as photo_inputs
 from ..processing_provider.job import Job
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
+from ..processing_provider.runtime import calls
 from ..processing_provider.tool import Group, Tool
 
 RETURNED = [name for name in LABELS if name not in ("coverage", "score")]
@@ -110,11 +112,10 @@ def _probe(job: Job, true: np.ndarray) -> np.ndarray:
     """Each tree's taxon by the linear probe, and -1 without a vector."""
     trees = photo_inputs.read_vectors(job)
     probed = np.full(len(true), -1)
-    probed[trees.rows] = job.call(
-        "diversity.probe.linear_probe",
-        job.progress.part(0.2, 0.6),
+    probed[trees.rows] = calls.linear_probe(
         vectors=trees.vectors,
         xy=trees.features.positions[trees.rows],
         true=true[trees.rows],
+        progress=job.progress.part(0.2, 0.6),
     )
     return probed

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import UserError
+from ..core.photos.paths import list_pictures
 from ..core.report import page
-from ..core.vision.photo_paths import list_pictures
 from ..processing_provider import parameters as p
-from ..processing_provider import photo_inputs
+from ..processing_provider.inputs import photos as photo_inputs
 from ..processing_provider.job import Job
 from ..processing_provider.plugin_info import tr
+from ..processing_provider.runtime import calls
 from ..processing_provider.tool import Group, Tool
 
 
@@ -60,13 +61,13 @@ class ExplainEmbedding(Tool):
         photos, taxa = _photos_and_taxa(job)
         if not (taxa or job["MAX_PHOTOS"]):
             raise UserError(tr("Choose a taxon field, or ask for at least one Grad-CAM picture."))
-        overlays, sheets, skipped = job.call(
-            "vision.explanations.explain",
+        overlays, sheets, skipped = calls.explain(
             photos=photos,
             taxa=taxa,
             encoder=photo_inputs.chosen_encoder(job),
             count=job["MAX_PHOTOS"],
-            folder=job.destination("OUTPUT"),
+            folder=job.required_destination("OUTPUT"),
+            progress=job.progress,
         )
         photo_inputs.report_skipped(job, list(skipped.items()), any_left=bool(overlays or sheets))
         if draft := job.draft("REPORT"):

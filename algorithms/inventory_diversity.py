@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..core.diversity.indices import describe
-from ..core.diversity.taxa import Taxa, at_rank
 from ..core.errors import UserError
-from ..core.shapes import Shapes
-from ..processing_provider import cell_inputs
+from ..core.geometry.shapes import Shapes
+from ..core.inventory.taxa import Taxa, at_rank
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs import cells as cell_inputs
 from ..processing_provider.job import Job
 from ..processing_provider.plugin_info import tr
 from ..processing_provider.tool import Group, Tool
@@ -74,7 +74,7 @@ class InventoryDiversity(Tool):
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        from ..core.diversity.inventory import check_rule, ranks_of, with_epithets
+        from ..core.diversity.santamour import check_rule, ranks_of, with_epithets
 
         layer = job["INPUT"]
         xy, feature = _trees(layer.shapes)

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from ..core.spatial.kernels import KERNELS
-from ..core.spatial.ranking import CORRIDOR, DensityMap
+from ..core.kdr.kernels import KERNELS
+from ..core.kdr.ranking import CORRIDOR, DensityMap
 from ..processing_provider import parameters as p
 from ..processing_provider.job import Job
+from ..processing_provider.layers.rasters import geotiff
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.rasters import geotiff
 from ..processing_provider.styles import ranks as styles
 from ..processing_provider.tool import Group, Tool
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..core.shapes import Shapes
-from ..core.spatial.contiguity import across_antimeridian
-from ..core.spatial.moran import MAX_PERMUTATIONS, global_moran, local_moran
-from ..core.spatial.weights import CONTACTS, KINDS, MAX_NEIGHBOURS, Weights, spatial_weights
+from ..core.geometry.shapes import Shapes
+from ..core.moran.contiguity import across_antimeridian
+from ..core.moran.statistics import MAX_PERMUTATIONS, global_moran, local_moran
+from ..core.moran.weights import CONTACTS, KINDS, MAX_NEIGHBOURS, Weights, spatial_weights
 from ..processing_provider import parameters as p
 from ..processing_provider.job import Job
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
 from ..processing_provider.styles import clusters as styles
 from ..processing_provider.tool import Group, Tool
 

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from ..core import schema
 from ..core.errors import UserError
-from ..core.spatial.lines import Lines
-from ..core.spatial.planting import TARGETS, priorities, trees_needed
-from ..core.spatial.polygons import containing
+from ..core.geometry.linear_referencing import Lines
+from ..core.geometry.polygons import containing
+from ..core.planting.priority import TARGETS, priorities, trees_needed
 from ..processing_provider import parameters as p
-from ..processing_provider.features import Features
+from ..processing_provider.inputs.streets import whole
 from ..processing_provider.job import Job
+from ..processing_provider.layers.read import Features
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
-from ..processing_provider.streets import whole
 from ..processing_provider.styles import decisions
 from ..processing_provider.tool import Group, Tool
 
@@ -117,7 +118,7 @@ class PlantingPriority(Tool):
 
 def _pools(streets: Features) -> np.ndarray:
     """Merged layers repeat pool numbers, so a pool is known by its length too."""
-    if not (streets.find("pool") and streets.find("pool_m")):
+    if not streets.are(schema.SEGMENTS):
         return np.arange(len(streets))
     pool = streets.numbers("pool") + 1j * streets.numbers("pool_m")
     return np.where(np.isnan(pool), -np.arange(len(streets)), pool)

@@ -16,14 +16,14 @@ from qgis.core import (
 
 from ..core.errors import UserError
 from ..core.report.page import Html, headlines, section, table, tag, write_page
-from ..processing_provider import maps
 from ..processing_provider import parameters as p
 from ..processing_provider.job import Job
 from ..processing_provider.plugin_info import tr
+from ..processing_provider.report import maps
 from ..processing_provider.tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ..processing_provider.chapters import Chapter
+    from ..processing_provider.report.chapters import Chapter
 
 HEADLINES = 4  # one row on paper, so that the first map fits on the first page
 
@@ -74,7 +74,7 @@ class Report(Tool):
 
     def work(self, job: Job) -> None:
         from ..core.report import findings
-        from ..processing_provider.chapters import read_chapter
+        from ..processing_provider.report.chapters import read_chapter
 
         if not self.layers:
             raise UserError(tr("Choose at least one layer to report on."))

@@ -10,13 +10,12 @@ from qgis.PyQt.QtCore import QLockFile
 
 from ..core import storage
 from ..core.errors import UserError
-from ..core.vision import hub
+from ..core.pretrained import hub
 from ..processing_provider import parameters as p
-from ..processing_provider import runtime
-from ..processing_provider.environments import workshop
 from ..processing_provider.job import Job
-from ..processing_provider.network import proxy_variables
 from ..processing_provider.plugin_info import tr
+from ..processing_provider.runtime import calls, client
+from ..processing_provider.runtime.installer import workshop
 from ..processing_provider.tool import Group, Tool
 
 
@@ -92,26 +91,26 @@ class SetUp(Tool):
             for name in job["MODELS"]:
                 hub.remove(name)
         elif job["ACTION"] == "remove-runtime":
-            runtime.own().forget()
+            client.own().forget()
             _remove(workshop())
         else:
             _remove(storage.cache(""))
-        return {"PYTHON": str(runtime.python() or "")}
+        return {"PYTHON": str(client.python() or "")}
 
 
 def _install(job: Job) -> None:
-    if is_new := runtime.python() is None:
-        runtime.own().build(job.progress.part(0, 0.7), job["BASE_PYTHON"], job["TORCH"])
-    if is_new or not runtime.device_note().exists():
-        device = job.call("vision.device.describe", job.progress.part(0.7, 0.7))
-        runtime.device_note().write_text(device, encoding="utf-8")
+    if is_new := client.python() is None:
+        client.own().build(job.progress.part(0, 0.7), job["BASE_PYTHON"], job["TORCH"])
+    if is_new or not client.device_note().exists():
+        device = calls.describe_device(progress=job.progress.part(0.7, 0.7))
+        client.device_note().write_text(device, encoding="utf-8")
 
     failures = []
     missing = [name for name in job["MODELS"] if not hub.is_present(name)]
     for done, name in enumerate(missing):
         share = job.progress.part(0.7, 1).part(done / len(missing), (done + 1) / len(missing))
         try:
-            runtime.call("vision.hub.download", {"name": name}, share, proxy_variables())
+            calls.download(name=name, progress=share)
         except UserError as error:
             failures.append(str(error))
     if failures:

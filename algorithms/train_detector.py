@@ -8,6 +8,7 @@ from ..core.report import page
 from ..processing_provider import parameters as p
 from ..processing_provider.job import Job
 from ..processing_provider.plugin_info import tr
+from ..processing_provider.runtime import calls
 from ..processing_provider.tool import Group, Tool
 
 _SCORES = {
@@ -85,14 +86,14 @@ class TrainDetector(Tool):
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        result = job.call(
-            "vision.trunks.training.train_detector",
+        result = calls.train_detector(
             folder=job["FOLDER"],
-            output=job.draft("OUTPUT"),
+            output=job.required_draft("OUTPUT"),
             labels=job["LABELS"],
             method=job["METHOD"],
             start=job["DETECTOR"],
             epochs=job["EPOCHS"],
+            progress=job.progress,
         )
         before, after = result["before"]["f1"], result["after"]["f1"]
         verdict = tr("Held-out F1 went from {0:.2f} to {1:.2f}.").format(before, after)

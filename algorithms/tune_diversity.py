@@ -9,13 +9,16 @@ import numpy as np
 
 from ..core.diversity.reports import LABELS, write_tuning
 from ..core.diversity.settings import write_settings
-from ..core.diversity.taxa import Taxa, at_rank
 from ..core.errors import UserError
-from ..processing_provider import cell_inputs, paper_inputs, photo_inputs
+from ..core.inventory.taxa import Taxa, at_rank
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs import cells as cell_inputs
+from ..processing_provider.inputs import paper_settings as paper_inputs
+from ..processing_provider.inputs import photos as photo_inputs
 from ..processing_provider.job import Job
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
+from ..processing_provider.runtime import calls
 from ..processing_provider.tool import Group, Tool
 
 RETURNED = ("score", "v_score", "richness_rmse", "shannon_rmse", "w1_shannon")
@@ -95,9 +98,7 @@ class TuneDiversity(Tool):
         cells, _ = cell_inputs.read_cells(job, xy)
         cells, _ = cells.scored(true.code[trees.rows] >= 0, job["MIN_TREES"])
         cells = cells.sample(job["MAX_TREES"], job["SEED"])
-        tuning = job.call(
-            "diversity.tuning.tune",
-            job.progress.part(0.2 if job["EMBEDDINGS"] else 0.7, 1),
+        tuning = calls.tune(
             vectors=trees.vectors[cells.tree],
             lonlat=job.ground.to_lonlat(xy[cells.tree]),
             cells=replace(cells, tree=np.arange(len(cells.tree))),
@@ -106,6 +107,7 @@ class TuneDiversity(Tool):
             trials=job["SAMPLES"],
             similarities=(job["MIN_SIMILARITY"], job["MAX_SIMILARITY"]),
             seed=job["SEED"],
+            progress=job.progress.part(0.2 if job["EMBEDDINGS"] else 0.7, 1),
         )
         if path := job.draft("SETTINGS"):
             write_settings(path, tuning.best)

@@ -9,19 +9,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.errors import UserError
-from core.storage import cache
-from core.survey.camera import Mount
-from core.survey.fixes import Fixes
-from core.survey.gpx import read_gpx
-from core.survey.placing import with_fixes
-from core.survey.recordings import Recording, open_recording
-from core.survey.records import Camera
-from core.survey.video import picture, read_frames, write_video
-from core.synthetic.render import film
-from core.synthetic.sample import START, save_drive
-from core.synthetic.street import LEFT, RIGHT, make_street
-from core.synthetic.trip import gps_fixes, make_trip
+from simulation.render import film
+from simulation.sample import START, save_drive
+from simulation.street import LEFT, RIGHT, make_street
+from simulation.trip import gps_fixes, make_trip
+from streettrees.errors import UserError
+from streettrees.media.video import picture, read_frames, write_video
+from streettrees.storage import cache
+from streettrees.survey.mapping.camera import Mount
+from streettrees.survey.recordings import Recording, open_recording
+from streettrees.survey.records import Camera
+from streettrees.survey.sync.tracks import with_fixes
+from streettrees.telemetry.fixes import Fixes
+from streettrees.telemetry.gpx import read_gpx
 
 from .harness import print_table
 

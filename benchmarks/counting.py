@@ -15,19 +15,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from core.spatial.lines import Lines
-from core.survey.accuracy import Counts
-from core.survey.band import count_in_band
-from core.survey.counting import count_trees
-from core.survey.locating import locate_trees
-from core.survey.records import Drive
-from core.survey.scanning import choose_frames
-from core.survey.segments import cut_segments
-from core.synthetic.render import film
-from core.synthetic.sample import GROUND, SIZE, save_drive
-from core.synthetic.trip import Trip
+from simulation.drives import Faults, Scenario, detect, make_scenario
+from simulation.render import film
+from simulation.sample import GROUND, SIZE, save_drive
+from simulation.trip import Trip
+from streettrees.counts.accuracy import Counts
+from streettrees.geometry.linear_referencing import Lines
+from streettrees.survey.counting import count_trees
+from streettrees.survey.detections import choose_frames
+from streettrees.survey.mapping.locating import locate_trees
+from streettrees.survey.paper import count_in_band
+from streettrees.survey.records import Drive
+from streettrees.survey.segments import cut_segments
 
-from .drives import Faults, Scenario, detect, make_scenario
 from .harness import DATA, print_table
 
 FIRST_SEED = 1000
@@ -65,8 +65,8 @@ def position_errors(scenario: Scenario, xy: np.ndarray) -> np.ndarray:
 
 def thinned(drive: Drive) -> Drive:
     """Only the frames that the counting tool would show the detector."""
-    seen = drive.sightings
-    return replace(drive, sightings=seen.of_frames(choose_frames(seen.time, drive.route)))
+    seen = drive.detections
+    return replace(drive, detections=seen.of_frames(choose_frames(seen.time, drive.route)))
 
 
 def simulate(seed: int, faults: Faults) -> Outcome:

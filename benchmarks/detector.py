@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core.vision.detector import load_detector
-from core.vision.trunks.examples import Example, read_examples
-from core.vision.trunks.scoring import accuracy, best_threshold, detect_all
 from scripts import train_detector
+from streettrees.detection.detector import load_detector
+from streettrees.detection.training.examples import Example, read_examples
+from streettrees.detection.training.scoring import accuracy, best_threshold, detect_all
 
 from .harness import DATA, print_table
 

@@ -11,18 +11,18 @@ from itertools import product
 
 import numpy as np
 
-from core.diversity.adaptive import find_taxa
-from core.diversity.cells import grid
-from core.diversity.indices import SAMPLE, Tally
-from core.diversity.mapping import intervals
-from core.diversity.metrics import Comparison, spearman
-from core.diversity.paper import cluster_cells
-from core.diversity.settings import Settings
-from core.diversity.taxa import Taxa
-from core.diversity.tuning import tune
-from core.diversity.vectors import unit
-from core.spatial.moran import global_moran
-from core.spatial.weights import spatial_weights
+from streettrees.diversity.adaptive.pseudo_taxa import find_taxa
+from streettrees.diversity.cells import grid
+from streettrees.diversity.indices import SAMPLE, Tally
+from streettrees.diversity.mapping import intervals
+from streettrees.diversity.metrics import Comparison, spearman
+from streettrees.diversity.paper.clustering import cluster_cells
+from streettrees.diversity.paper.tuning import tune
+from streettrees.diversity.settings import Settings
+from streettrees.diversity.vectors import unit
+from streettrees.inventory.taxa import Taxa
+from streettrees.moran.statistics import global_moran
+from streettrees.moran.weights import spatial_weights
 
 from .forests import BARKS, CELL_SIZE, CITIES, Forest, bark, drawn, inventory, planted, simulated
 from .harness import print_table

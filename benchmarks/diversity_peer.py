@@ -7,7 +7,7 @@ from hdbscan import HDBSCAN
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics.pairwise import cosine_similarity, euclidean_distances
 
-from core.diversity.settings import Settings
+from streettrees.diversity.settings import Settings
 
 
 def plain_loop(vectors: np.ndarray, xy: np.ndarray, settings: Settings) -> np.ndarray:

@@ -18,8 +18,8 @@ import geopandas
 import numpy as np
 import psutil
 
-from core.diversity.settings import Settings
 from scripts.qgis_process import QgisProcess
+from streettrees.diversity.settings import Settings
 
 from .diversity_peer import plain_loop
 from .forests import CELL_SIZE, planted, simulated

@@ -17,10 +17,12 @@ import torch
 from huggingface_hub import snapshot_download
 from PIL import Image, ImageOps
 
-from benchmarks.harness import DATA, print_table, seconds
-from core.vision import device, hub
-from core.vision.embedding import embed_photos
-from core.vision.photo_paths import list_pictures
+from streettrees.compute import device
+from streettrees.embedding.embed import embed_photos
+from streettrees.photos.paths import list_pictures
+from streettrees.pretrained import hub
+
+from .harness import DATA, print_table, seconds
 
 COUNT = 32
 SAME_ARCHITECTURE = "timm/vit_base_patch16_clip_224.openai"

@@ -17,10 +17,10 @@ import numpy as np
 import pygeoda
 import shapely
 
-from core.shapes import Shapes
-from core.spatial.moran import global_moran, local_moran
-from core.spatial.weights import spatial_weights
 from scripts.qgis_process import QgisProcess
+from streettrees.geometry.shapes import Shapes
+from streettrees.moran.statistics import global_moran, local_moran
+from streettrees.moran.weights import spatial_weights
 
 from .harness import print_table, seconds
 

@@ -15,17 +15,17 @@ from functools import partial
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from core.shapes import Shapes
-from core.spatial.change import Survey, compare
-from core.spatial.coverage import Surveyed
-from core.spatial.lines import Lines
-from core.spatial.neighbours import nearest
-from core.survey.locating import locate_trees
-from core.survey.segments import cut_segments
-from core.synthetic.street import RIGHT, STEP_M, Street, make_street
-from core.synthetic.trip import gps_fixes, make_trip, wander
+from simulation import drives
+from simulation.street import RIGHT, STEP_M, Street, make_street
+from simulation.trip import gps_fixes, make_trip, wander
+from streettrees.change.comparison import Survey, compare
+from streettrees.geometry.linear_referencing import Lines
+from streettrees.geometry.shapes import Shapes
+from streettrees.geometry.spatial_index import nearest
+from streettrees.streets.coverage import Surveyed
+from streettrees.survey.mapping.locating import locate_trees
+from streettrees.survey.segments import cut_segments
 
-from . import drives
 from .harness import print_table
 
 Surveyor = Callable[[np.random.Generator, Street], Survey]

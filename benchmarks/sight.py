@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 from scipy.stats import norm
 
-from core.synthetic.render import film
-from core.synthetic.trip import Trip
-from core.vision.detector import Detector, load_detector
-from core.vision.trunks.boxes import areas, ious
+from simulation.drives import SIZE, Faults, fading, make_scenario, outlines, views_of
+from simulation.render import film
+from simulation.trip import Trip
+from streettrees.detection.boxes import areas, ious
+from streettrees.detection.detector import Detector, load_detector
 
-from .drives import SIZE, Faults, fading, make_scenario, outlines, views_of
 from .harness import print_table
 
 STREETS, FRAMES, ZOOM = 20, 12, 3

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from osgeo import gdal
 
-from core.spatial.categories import categorise
 from scripts.qgis_session import run, start
+from streettrees.streets.categories import categorise
 
 from .harness import DATA, print_table, seconds
 

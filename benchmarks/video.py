@@ -19,15 +19,15 @@ from pathlib import Path
 import av
 import numpy as np
 
-from core.storage import cache
-from core.survey.camera import Mount
-from core.survey.counting import count_trees
-from core.survey.records import Camera
-from core.survey.video import open_video, picture, read_frames, write_video
-from core.synthetic.render import film
-from core.synthetic.sample import START, save_drive
-from core.synthetic.street import LEFT, RIGHT, make_street
-from core.synthetic.trip import gps_fixes, make_trip
+from simulation.render import film
+from simulation.sample import START, save_drive
+from simulation.street import LEFT, RIGHT, make_street
+from simulation.trip import gps_fixes, make_trip
+from streettrees.media.video import open_video, picture, read_frames, write_video
+from streettrees.storage import cache
+from streettrees.survey.counting import count_trees
+from streettrees.survey.mapping.camera import Mount
+from streettrees.survey.records import Camera
 
 from .harness import print_table, seconds
 

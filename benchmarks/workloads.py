@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 from qgis.core import QgsVectorLayer
 
-from scripts.qgis_process import ROOT
+from scripts.imports import ROOT
 from scripts.qgis_session import run, start
+from street_trees.processing_provider.layers.sample import town_layers
+from street_trees.processing_provider.runtime import client, processes
 
 from .forests import Forest, simulated
 from .harness import DATA
 
 start()
 
-from street_trees.processing_provider import processes, runtime  # noqa: E402
-from street_trees.processing_provider.sample import town_layers  # noqa: E402
 
 SIZES = {
     "trees": (1000, 20_000, 200_000),
@@ -33,9 +33,9 @@ FILM = """
 import sys
 from pathlib import Path
 import numpy as np
-from core.survey.camera import Mount
-from core.survey.records import Camera
-from core.synthetic import render, sample, street, trip
+from simulation import render, sample, street, trip
+from streettrees.survey.mapping.camera import Mount
+from streettrees.survey.records import Camera
 rng, length = np.random.default_rng(9), int(sys.argv[2])
 scene = street.make_street(rng, length, {street.RIGHT: length // 15, street.LEFT: 1})
 drive = trip.make_trip(rng, scene.centre, 25 / 3.6, stops={}, fps=15)
@@ -127,7 +127,7 @@ class Workload:
     @cached_property
     def drive(self) -> dict[str, object]:
         stem = self.folder / "drive"
-        command = [runtime.python(), "-c", FILM, stem, str(self.size["m of drive"])]
+        command = [client.python(), "-c", FILM, stem, str(self.size["m of drive"])]
         subprocess.run(command, cwd=ROOT, env=processes.clean_environment(), check=True)
         return {"VIDEOS": stem.with_suffix(".mp4"), "GPS": stem.with_suffix(".gpx")}
 

@@ -20,18 +20,18 @@ from qgis.core import (
 )
 
 from ..core.errors import Cancelled, UserError
+from ..core.geometry.shapes import Shapes
 from ..core.progress import Progress
-from ..core.shapes import Shapes
 from . import parameters as declared
-from . import plugin_info, runtime
-from .appearance import Appearance, Style
-from .destinations import Destination
-from .features import Features
-from .ground import Ground
-from .outputs import Outputs
+from . import plugin_info
+from .layers.appearance import Appearance, Style
+from .layers.crs import Ground
+from .layers.destinations import Destination
+from .layers.outputs import Outputs
+from .layers.provenance import Provenance
+from .layers.read import Features
+from .layers.write import Column, copied_records, new_records
 from .plugin_info import tr
-from .provenance import Provenance
-from .records import Column, copied_records, new_records
 
 _DIMENSIONS = {declared.POINTS: 0, declared.LINES: 1, declared.POLYGONS: 2}
 _WORK = 0.9  # of the progress bar; the rest is for writing
@@ -76,10 +76,6 @@ class Job(ExitStack):
         """Put a setting that the tool chose by itself into the outputs' metadata."""
         self._chosen[name] = value
 
-    def call(self, function: str, progress: Progress | None = None, **arguments: Any) -> Any:
-        """Call a function of core, such as `survey.counting.count_trees`, in the vision runtime."""
-        return runtime.call(function, arguments, progress or self.progress)
-
     def wants(self, name: str) -> bool:
         return name in self._outputs.wanted
 
@@ -92,6 +88,16 @@ class Job(ExitStack):
         """Where to write a file or raster output. None if it is skipped."""
         self._looks[name] = (style, {})
         return self._outputs.draft(name)
+
+    def required_destination(self, name: str) -> Path:
+        """The `destination` of a file or folder output that cannot be skipped."""
+        return self._outputs.files[name].path
+
+    def required_draft(self, name: str) -> Path:
+        """The `draft` of a file output that cannot be skipped."""
+        if path := self.draft(name):
+            return path
+        raise UserError(tr("Choose a file for {name}.").format(name=name))
 
     def write(
         self,

@@ -17,9 +17,10 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import Cancelled, UserError
-from . import plugin_info, runtime
+from . import plugin_info
 from .job import Job
 from .plugin_info import tr
+from .runtime import client
 
 
 class Group(Enum):
@@ -73,8 +74,8 @@ class Tool(QgsProcessingAlgorithm):
             raise QgsProcessingException(str(error)) from None
 
     def canExecute(self) -> tuple[bool, str]:
-        if self.NEEDS_RUNTIME and not runtime.python():
-            return False, runtime.MISSING
+        if self.NEEDS_RUNTIME and not client.python():
+            return False, client.MISSING
         return True, ""
 
     def createInstance(self) -> Tool:

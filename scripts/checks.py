@@ -14,13 +14,13 @@ import tempfile
 from pathlib import Path
 
 from . import qgis_session
-from .qgis_process import ROOT
+from .imports import ROOT
 
 qgis_session.start()
 
-from street_trees.core.progress import Progress  # noqa: E402
-from street_trees.processing_provider.environments import Environment, uv  # noqa: E402
-from street_trees.processing_provider.processes import clean_environment  # noqa: E402
+from street_trees.processing_provider.runtime.installer import Environment, uv  # noqa: E402
+from street_trees.processing_provider.runtime.processes import clean_environment  # noqa: E402
+from streettrees.progress import Progress  # noqa: E402
 
 DEV = Path(os.environ["STREET_TREES_DEV"])
 TOOLS = Environment(

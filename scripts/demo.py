@@ -29,6 +29,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QRectF
 
 from .qgis_session import Console, run, start
+from .sample_drive import render_sample_drive
 
 PANEL, LEGEND, MARGIN = 130, 80, 6  # millimetres
 
@@ -65,12 +66,9 @@ def main() -> None:
 
 
 def synthetic_drive(folder: Path) -> tuple[list[Path], str]:
-    from street_trees.core.progress import SILENT
-    from street_trees.processing_provider import runtime
-
     print("No video was given, so a synthetic drive is being rendered.", flush=True)
-    *files, trees = runtime.call("synthetic.sample.sample_drive", {"folder": folder}, SILENT)
-    return files, f"A synthetic drive past {len(trees)} known trees"
+    video, gpx, trees = render_sample_drive(folder)
+    return [video, gpx], f"A synthetic drive past {len(trees)} known trees"
 
 
 def save(maps: list[list[QgsMapLayer]], title: str, folder: Path) -> None:
@@ -105,7 +103,7 @@ def save(maps: list[list[QgsMapLayer]], title: str, folder: Path) -> None:
 
 def extent_of(project: QgsProject) -> QgsReferencedRectangle:
     """Around all layers, in ground metres."""
-    from street_trees.processing_provider.ground import Ground
+    from street_trees.processing_provider.layers.crs import Ground
 
     ground = Ground(project.transformContext())
     corners = [

@@ -7,9 +7,18 @@ import sys
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from .qgis_process import ROOT
+from .imports import ROOT
 
-LEFT_OUT = {"benchmarks", "docs", "scripts", "tests", "pyproject.toml", ".ci", ".gitignore"}
+LEFT_OUT = {
+    "benchmarks",
+    "docs",
+    "scripts",
+    "simulation",
+    "tests",
+    "pyproject.toml",
+    ".ci",
+    ".gitignore",
+}
 LIMIT_BYTES = 25_000_000  # the QGIS plugin repository's
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from qgis.core import QgsApplication, QgsCoordinateTransform, QgsProcessingFeedback
 
-from .qgis_process import ROOT
+from .imports import use_checkout
 
 
 class Console(QgsProcessingFeedback):
@@ -40,10 +40,7 @@ def start() -> tuple[QgsApplication, Any]:
     sys.path.append(str(Path(QgsApplication.pkgDataPath()) / "python" / "plugins"))
     importlib.import_module("processing.core.Processing").Processing.initialize()
 
-    spec = importlib.util.spec_from_file_location("street_trees", ROOT / "__init__.py")
-    if spec and spec.loader and spec.name not in sys.modules:
-        sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[spec.name])
+    use_checkout()
     plugin = sys.modules["street_trees"].classFactory(None)
     plugin.initProcessing()
     return application, plugin

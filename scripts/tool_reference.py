@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import Qgis
 
-from .qgis_process import ROOT
+from .imports import ROOT
 from .qgis_session import start
 
 PAGE = ROOT / "docs" / "tools.md"

@@ -13,14 +13,14 @@ import numpy as np
 import torch
 
 from benchmarks.harness import DATA
-from core.progress import SILENT
-from core.vision import hub
-from core.vision.detector import BUILT_IN
-from core.vision.trunks.backbone import pretrained
-from core.vision.trunks.examples import Example, read_examples
-from core.vision.trunks.fitting import Views, fit_head, store_views
-from core.vision.trunks.network import Network
-from core.vision.trunks.portable import write_network
+from streettrees.detection.backbone import pretrained
+from streettrees.detection.detector import BUILT_IN
+from streettrees.detection.network import Network
+from streettrees.detection.onnx_export import write_network
+from streettrees.detection.training.examples import Example, read_examples
+from streettrees.detection.training.fitting import Views, fit_head, store_views
+from streettrees.embedding.downloads import download
+from streettrees.progress import SILENT
 
 VIEWS, STEPS, RATE = 7400, 2000, 1.5e-3
 THRESHOLD = 0.6  # about the best for F1 in benchmarks.detector
@@ -29,7 +29,7 @@ THRESHOLD = 0.6  # about the best for F1 in benchmarks.detector
 def untrained() -> Network:
     torch.manual_seed(0)
     network = Network()
-    network.backbone = pretrained(hub.download("dinov2"))
+    network.backbone = pretrained(download("dinov2"))
     return network
 
 

@@ -1,29 +1,18 @@
 """What the tests of both interpreters share."""
 
-import importlib.util
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from scripts.imports import ROOT, use_checkout
 from scripts.qgis_process import QgisProcess
-
-ROOT = Path(__file__).resolve().parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
 
-def load_as(name, folder):
-    spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
-    sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[name])
-
-
-load_as("street_trees", ROOT)
-load_as("streettrees", ROOT / "core")
+use_checkout()
 
 
 @pytest.fixture(scope="session")

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from qgis.core import Qgis, QgsProcessingContext, QgsProcessingFeatureSource, QgsVectorLayer
+from qgis.core import QgsProcessingContext, QgsProcessingFeatureSource, QgsVectorLayer
 
 from ..core.errors import UserError
 from ..core.progress import SILENT
-from ..processing_provider.features import Features, find_field
-from ..processing_provider.ground import Ground
+from ..core.schema import LayerKind
+from ..processing_provider.layers.crs import Ground
+from ..processing_provider.layers.read import Features, find_field
+from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.records import Column
 
 
 def features_of(layer: QgsVectorLayer, ground: Ground) -> Features:
@@ -26,11 +26,10 @@ def field_index(layer: QgsVectorLayer, name: str) -> int:
     return layer.fields().indexOf(find_field(layer.fields(), name) or name)
 
 
-def has_fields(layer: Any, kind: Qgis.GeometryType, names: Iterable[str]) -> bool:
-    """Whether it is a usable vector layer of this kind, with these fields."""
-    if not (isinstance(layer, QgsVectorLayer) and layer.isValid()):
+def is_kind(layer: object, kind: LayerKind) -> bool:
+    if not isinstance(layer, QgsVectorLayer):
         return False
-    return layer.geometryType() == kind and all(field_index(layer, name) >= 0 for name in names)
+    return kind.describes(int(layer.geometryType()), layer.fields().names())
 
 
 def check_writable(layer: QgsVectorLayer) -> None:

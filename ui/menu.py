@@ -15,7 +15,7 @@ from ..processing_provider.plugin_info import icon, tr
 from ..processing_provider.tool import Group
 from . import sample
 from .options import PAGE_NAME
-from .review_panel import ReviewPanel
+from .review.panel import ReviewPanel
 
 
 class Menu(QMenu):

@@ -23,10 +23,11 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..core import storage
-from ..core.vision import hub
-from ..processing_provider import runtime, settings
-from ..processing_provider.environments import workshop
+from ..core.pretrained import hub
+from ..processing_provider import settings
 from ..processing_provider.plugin_info import icon, tr
+from ..processing_provider.runtime import client
+from ..processing_provider.runtime.installer import workshop
 from .set_up_task import SetUpRunner
 
 PAGE_NAME = "streetTreesOptions"
@@ -147,11 +148,11 @@ class OptionsPage(QgsOptionsPageWidget):
 
 def _runtime_state() -> tuple[str, bool, bool]:
     exists = workshop().exists()
-    if runtime.chosen_python():
+    if client.chosen_python():
         return tr("Replaced by an existing Python"), False, exists
-    if runtime.own().is_ready():
+    if client.own().is_ready():
         return (
-            tr("Installed, {size}").format(size=_size(storage.size_of(runtime.own().folder))),
+            tr("Installed, {size}").format(size=_size(storage.size_of(client.own().folder))),
             False,
             True,
         )
@@ -163,8 +164,8 @@ def _runtime_state() -> tuple[str, bool, bool]:
 
 
 def _device_state() -> tuple[str, bool, bool]:
-    known = runtime.python() and runtime.device_note().exists()
-    text = runtime.device_note().read_text("utf-8") if known else tr("Known once installed")
+    known = client.python() and client.device_note().exists()
+    text = client.device_note().read_text("utf-8") if known else tr("Known once installed")
     return text, False, False
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from qgis.core import QgsProject, QgsRasterLayer, QgsReferencedRectangle
 
+from ..processing_provider.layers.sample import town_layers
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.sample import town_layers
 from ..processing_provider.styles.legend import DARK_GREY, symbol
 
 

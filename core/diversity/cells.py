@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import UserError
+from ..geometry.polygons import pairs_inside
+from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
-from ..shapes import Shapes
-from ..spatial.polygons import pairs_inside
 from .indices import Tally
 from .vectors import renumber
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import UserError
+from ..geometry.shapes import Shapes
+from ..moran.statistics import global_moran
+from ..moran.weights import Weights, spatial_weights
 from ..progress import SILENT, Progress
-from ..shapes import Shapes
-from ..spatial.moran import global_moran
-from ..spatial.weights import Weights, spatial_weights
 from .indices import Tally
 from .metrics import RESAMPLES, Comparison, Figure
 

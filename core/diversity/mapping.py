@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..inventory.taxa import Taxa
 from .cells import Cells
 from .indices import Tally
-from .taxa import Taxa
 
 Z_95 = 1.96
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..spatial.moran import CLUSTERS, QUADRANTS, GlobalMoran, LocalMoran
+from ..moran.statistics import CLUSTERS, QUADRANTS, GlobalMoran, LocalMoran
 from .charts import histogram, scatter
 from .page import figure, headlines, section, show, side_by_side, table, write_page
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..spatial.categories import CATEGORIES, categorise, trees_per_km
-from ..spatial.change import STATUSES
-from ..spatial.network import SHORT_POOL_M, name_numbers
-from ..spatial.planting import TARGETS
+from ..change.comparison import STATUSES
+from ..planting.priority import TARGETS
+from ..streets.categories import CATEGORIES, categorise, trees_per_km
+from ..streets.network import SHORT_POOL_M, name_numbers
 from .charts import bars
 from .page import Html, show, table, tag
 

@@ -11,25 +11,26 @@ from typing import Union
 
 import numpy as np
 
-from ..cluster import spread
+from ..cameras.lenses import LENSES, Lens
+from ..compute.parallel import parallel_map
+from ..counts.result import Survey
 from ..errors import UserError
 from ..progress import SILENT, Progress
-from ..spatial.coverage import Surveyed
-from ..spatial.index import StreetIndex, Streets, street_index
-from .annotation import write_annotated
-from .atlas import Atlas
-from .band import count_in_band
-from .camera import LENSES
+from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M
+from ..streets.coverage import Surveyed
+from ..streets.density_index import StreetIndex, Streets, street_index
+from ..telemetry.projection import LocalProjections
+from .detections import choose_frames, join_scans, scan
+from .export.annotated_video import write_annotated
+from .export.tree_photos import Portrait, by_video, choose_portraits, save_portraits
 from .footage import Footage
-from .locating import locate_trees
+from .mapping.locating import locate_trees
 from .outings import Outing, plan_outings
-from .placing import read_tracks, with_fixes
-from .portraits import Portrait, by_video, choose_portraits, save_portraits
+from .paper import count_in_band
 from .recordings import join_chapters, open_recording
-from .records import FACINGS, Drive, Lens, Trees
-from .result import Survey
-from .scanning import choose_frames, join_scans, scan
+from .records import FACINGS, Drive, Trees
 from .segments import cut_segments
+from .sync.tracks import read_tracks, with_fixes
 
 Files = Union[str, Path, Sequence[Union[str, Path]]]
 
@@ -44,8 +45,8 @@ def count_trees(
     lens: Lens | str = "auto",
     time_offset_s: float | None = None,
     streets: Streets | None = None,
-    segment_length: float = 500.0,
-    street_distance: float = 15.0,
+    segment_length: float = SEGMENT_LENGTH_M,
+    street_distance: float = STREET_DISTANCE_M,
     photos: Path | str | None = None,
     annotated: Path | str | None = None,
     scheduler: str | None = None,
@@ -67,12 +68,12 @@ def count_trees(
     counting = progress.part(0, 0.5 if annotated else 1)
 
     tracks = read_tracks(_paths(gps or ()))
-    files = list(spread(open_recording, _paths(videos), scheduler, counting.part(0, 0.03)))
+    files = list(parallel_map(open_recording, _paths(videos), scheduler, counting.part(0, 0.03)))
     recordings = join_chapters(files, progress)
     placed = with_fixes(recordings, tracks, time_offset_s, scheduler, counting.part(0.03, 0.08))
-    atlas = Atlas.around(fixes.middle for _, fixes in placed)
+    projections = LocalProjections.around(fixes.middle for _, fixes in placed)
     optics = LENSES.get(lens) if isinstance(lens, str) else lens
-    outings = plan_outings(placed, atlas, camera, optics, scheduler, counting.part(0.08, 0.1))
+    outings = plan_outings(placed, projections, camera, optics, scheduler, counting.part(0.08, 0.1))
 
     model = Path(detector).absolute() if detector else None
     scans = _scan(outings, model, method == "paper", scheduler, counting.part(0.1, 0.85))
@@ -82,22 +83,22 @@ def count_trees(
     else:
         trees = locate_trees(drives, street_distance, counting.part(0.85, 0.9))
     footage = [
-        Footage(outing.recording, drive.sightings, frames[drive.sightings.frame], tree)
+        Footage(outing.recording, drive.detections, frames[drive.detections.frame], tree)
         for outing, (frames, drive), tree in zip(outings, scans, trees.tree_of_box)
     ]
-    index = _index(trees, drives, atlas, streets, segment_length, street_distance, progress)
+    index = _index(trees, drives, projections, streets, segment_length, street_distance, progress)
 
     portraits = choose_portraits(footage)
     folder = Path(photos).absolute() if photos else None
     if folder:
         save = partial(save_portraits, folder=folder)
-        list(spread(save, by_video(portraits), scheduler, counting.part(0.9, 1)))
+        list(parallel_map(save, by_video(portraits), scheduler, counting.part(0.9, 1)))
     if annotated:
         write_annotated(Path(annotated), footage, progress.part(0.5, 1))
     progress.info(f"{len(trees)} trees along {_surveyed_km(index):.2f} km.")
     facings = [drive.camera.facing for drive in drives]
     return Survey(
-        atlas.to_lonlat(trees.xy), _fields(trees, portraits, folder, index), index, facings
+        projections.to_lonlat(trees.xy), _fields(trees, portraits, folder, index), index, facings
     )
 
 
@@ -118,28 +119,28 @@ def _scan(
     scheduler: str | None,
     progress: Progress,
 ) -> list[tuple[np.ndarray, Drive]]:
-    """For each outing, the frames that the detector saw and the drive with its sightings."""
+    """For each outing, the frames that the detector saw and the drive with its detections."""
     chapters = [
         chapter
         for recording, route, _ in outings
         for chapter in recording.by_chapter(choose_frames(recording.times, route, every_frame))
     ]
-    scans = list(spread(partial(scan, detector=detector), chapters, scheduler, progress))
+    scans = list(parallel_map(partial(scan, detector=detector), chapters, scheduler, progress))
     for (video, chosen), (seen, _) in zip(chapters, scans):
         if lost := len(chosen) - len(seen):
             progress.warn(f"{lost} frames of {video.path.name} are damaged, and were left out.")
     remaining = iter(scans)
     drives = []
     for recording, route, camera in outings:
-        frames, sightings = join_scans(recording, list(islice(remaining, len(recording.videos))))
-        drives.append((frames, Drive(route, sightings, camera)))
+        frames, detections = join_scans(recording, list(islice(remaining, len(recording.videos))))
+        drives.append((frames, Drive(route, detections, camera)))
     return drives
 
 
 def _index(
     trees: Trees,
     drives: list[Drive],
-    atlas: Atlas,
+    projections: LocalProjections,
     streets: Streets | None,
     segment_length: float,
     street_distance: float,
@@ -148,7 +149,7 @@ def _index(
     """The density index of the route's own segments, or of the streets that it ran along."""
     segments = cut_segments(drives, segment_length)
     if streets is not None:
-        streets = replace(streets, lines=atlas.nearby(streets.lines))
+        streets = replace(streets, lines=projections.nearby(streets.lines))
     index = street_index(
         trees.xy,
         streets or Streets(segments.lines),
@@ -164,7 +165,7 @@ def _index(
         )
     if apart := np.count_nonzero(index.tree_line < 0):
         progress.warn(f"{apart} trees are not beside a surveyed line, and have no category.")
-    return replace(index, lines=replace(index.lines, xy=atlas.to_lonlat(index.lines.xy)))
+    return replace(index, lines=replace(index.lines, xy=projections.to_lonlat(index.lines.xy)))
 
 
 def _surveyed_km(index: StreetIndex) -> float:

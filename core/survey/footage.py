@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .recordings import Recording
-from .records import Sightings
+from .records import Detections
 
 
 @dataclass(frozen=True)
 class Footage:
     recording: Recording
-    sightings: Sightings
+    detections: Detections
     frame: np.ndarray  # of each box, in the recording's numbers
     tree: np.ndarray  # that each box shows, or -1

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cluster import spread
+from ..cameras.lenses import Lens
+from ..compute.parallel import parallel_map
 from ..errors import UserError
 from ..progress import SILENT, Progress
-from .atlas import Atlas
-from .fixes import Fixes
-from .locating import check_spacing
-from .motion import find_facing, measure_motion
-from .placing import route_of
+from ..telemetry.fixes import Fixes
+from ..telemetry.projection import LocalProjections
+from ..telemetry.trajectory import Trajectory
+from .mapping.locating import check_spacing
 from .recordings import Recording
-from .records import Camera, Lens, Route
+from .records import Camera
+from .sync.optical_flow import find_facing, measure_motion
+from .sync.tracks import route_of
 
 PROBES = 16
 LEAST_DRIVE_M = 3.0
@@ -24,20 +26,20 @@ LEAST_DRIVE_M = 3.0
 
 class Outing(NamedTuple):
     recording: Recording
-    route: Route  # on the recording's clock
+    route: Trajectory  # on the recording's clock
     camera: Camera
 
 
 def plan_outings(
     placed: Sequence[tuple[Recording, Fixes]],
-    atlas: Atlas,
+    projections: LocalProjections,
     facing: str = "auto",
     lens: Lens | None = None,
     scheduler: str | None = None,
     progress: Progress = SILENT,
 ) -> list[Outing]:
     """The recordings in which the camera moves. With no `lens`, each has the one that it names."""
-    routed = [(recording, route_of(fixes, atlas)) for recording, fixes in placed]
+    routed = [(recording, route_of(fixes, projections)) for recording, fixes in placed]
     moving = [
         (recording, route) for recording, route in routed if _moves(recording, route, progress)
     ]
@@ -49,7 +51,7 @@ def plan_outings(
     for recording, route in moving:
         check_spacing(route, recording.times)
     moments = [(recording, _along_the_way(recording, route)) for recording, route in moving]
-    motions = list(spread(measure_motion, moments, scheduler, progress))
+    motions = list(parallel_map(measure_motion, moments, scheduler, progress))
     outings = []
     for (recording, route), motion in zip(moving, motions):
         looks = find_facing(motion, recording.name) if facing == "auto" else facing
@@ -59,21 +61,21 @@ def plan_outings(
     return outings
 
 
-def _moves(recording: Recording, route: Route, progress: Progress) -> bool:
+def _moves(recording: Recording, route: Trajectory, progress: Progress) -> bool:
     metres = np.ptp(route.distance_at(recording.times[[0, -1]]))
     if metres < LEAST_DRIVE_M:
         progress.warn(f"{recording.name} is left out: its GPS moves by only {metres:.1f} m.")
     return metres >= LEAST_DRIVE_M
 
 
-def _along_the_way(recording: Recording, route: Route) -> np.ndarray:
+def _along_the_way(recording: Recording, route: Trajectory) -> np.ndarray:
     """Times at even distances, which leaves out the stops."""
     distance = route.distance_at(recording.times)
     marks = distance[0] + np.ptp(distance) * (np.arange(PROBES) + 0.5) / PROBES
     return recording.times[np.searchsorted(distance, marks)]
 
 
-def _warn_of_losses(recording: Recording, route: Route, progress: Progress) -> None:
+def _warn_of_losses(recording: Recording, route: Trajectory, progress: Progress) -> None:
     for video in recording.videos:
         if video.cut_off:
             progress.warn(f"{video.path.name} is cut off after {video.duration_s:.1f} s.")

@@ -10,13 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..cameras.lenses import LENSES, Lens
+from ..media.video import Video, open_video
 from ..progress import SILENT, Progress
-from .camera import LENSES
-from .fixes import Fixes, merge_fixes
-from .gopro import chapter_of, read_lens, read_telemetry
-from .gpx import parse_time
-from .records import Lens
-from .video import Video, open_video
+from ..telemetry.fixes import Fixes, merge_fixes
+from ..telemetry.gopro import chapter_of, read_lens, read_telemetry
+from ..telemetry.gpx import parse_time
 
 SEAM_S = 1.0  # files state their times to the second
 SEAM_BY_GPS_S = 5.0

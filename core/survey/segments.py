@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..shapes import Shapes
-from ..spatial.coverage import BOTH, LEFT, RIGHT, SIDE_NAMES, Surveyed
-from ..spatial.lines import Lines, divide
+from ..geometry.linear_referencing import Lines, divide
+from ..geometry.shapes import Shapes
+from ..schema import SEGMENT_LENGTH_M
+from ..streets.coverage import BOTH, LEFT, RIGHT, SIDE_NAMES, Surveyed
 from .records import Drive
 
 STEP_M = 2.0
@@ -19,7 +20,7 @@ UNSEEN_M = 20.0  # road between frames further apart was not filmed
 LOOKS_AT = {"left": LEFT, "right": RIGHT, "forward": BOTH}
 
 
-def cut_segments(drives: list[Drive], length: float = 500.0) -> Surveyed:
+def cut_segments(drives: list[Drive], length: float = SEGMENT_LENGTH_M) -> Surveyed:
     """Each unbroken stretch in equal parts, as near to `length` as leaves no stub."""
     filmed = [(path, LOOKS_AT[drive.camera.facing]) for drive in drives for path in _filmed(drive)]
     stretches, seen = [], []
@@ -35,7 +36,7 @@ def cut_segments(drives: list[Drive], length: float = 500.0) -> Surveyed:
 
 def _filmed(drive: Drive) -> list[np.ndarray]:
     """The stretches that have both frames and GPS, as evenly spaced points."""
-    route, frames = drive.route, drive.sightings.time
+    route, frames = drive.route, drive.detections.time
     if len(frames) < 2:
         return []
     time = np.union1d(route.time, frames[[0, -1]])

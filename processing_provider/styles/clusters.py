@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsVectorLayer
 
-from ...core.spatial.moran import CLUSTERS
+from ...core.moran.statistics import CLUSTERS
 from ..plugin_info import tr
 from .legend import DARK_GREY, GREY, LIGHT_GREY, Entry, by_value, colours
 

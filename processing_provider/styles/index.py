@@ -11,9 +11,9 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.spatial.categories import BREAKS, CATEGORIES
-from ...core.spatial.network import SHORT_POOL_M
-from ..features import find_field
+from ...core.streets.categories import BREAKS, CATEGORIES
+from ...core.streets.network import SHORT_POOL_M
+from ..layers.read import find_field
 from ..plugin_info import tr
 from .legend import DARK_GREY, GREY, Entry, by_rules, by_value, colours, column
 

@@ -18,9 +18,9 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.spatial.categories import PALETTES
+from ...core.streets.categories import PALETTES
 from .. import settings
-from ..features import find_field
+from ..layers.read import find_field
 
 LIGHT_GREY, GREY, DARK_GREY = "#e3e3e3", "#b0b0b0", "#7a7a7a"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsVectorLayer
 
-from ..features import find_field
+from ..layers.read import find_field
 from ..plugin_info import tr
 from . import index
 from .legend import Entry, by_rules, colours

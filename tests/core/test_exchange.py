@@ -1,8 +1,9 @@
 from pathlib import Path
 
 import numpy as np
-from streettrees import exchange
-from streettrees.shapes import Shapes
+
+from streettrees.geometry.shapes import Shapes
+from streettrees.ipc import exchange
 
 
 def test_values_survive_the_exchange(tmp_path):

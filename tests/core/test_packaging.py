@@ -9,7 +9,8 @@ from zipfile import ZipFile
 import pytest
 
 from scripts import package
-from scripts.qgis_process import ROOT, QgisProcess
+from scripts.imports import ROOT
+from scripts.qgis_process import QgisProcess
 
 COUNT = """
 import sys

@@ -14,12 +14,7 @@ from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis import utils
 from qgis.core import QgsApplication, QgsProject, QgsSettings
 from qgis.PyQt.QtCore import QEvent, QTimer
-from qgis.PyQt.QtWidgets import (
-    QDockWidget,
-    QLabel,
-    QPushButton,
-    QTextEdit,
-)
+from qgis.PyQt.QtWidgets import QDockWidget, QLabel, QPushButton, QTextEdit
 
 FOLDER = Path(os.environ["TOUR_FOLDER"])
 project, registry = QgsProject.instance(), QgsApplication.processingRegistry()

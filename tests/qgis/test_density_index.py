@@ -5,8 +5,9 @@ from layers import EAST, NORTH, CancelAt, legend, make_layer, opened, reprojecte
 from qgis.core import QgsLayerTree, QgsLayerTreeModel, QgsProcessingException, QgsProperty
 from qgis.PyQt.QtCore import Qt
 from roads import counted, row, streets, trees
-from street_trees.processing_provider.appearance import Appearance
-from street_trees.processing_provider.provenance import Provenance
+
+from street_trees.processing_provider.layers.appearance import Appearance
+from street_trees.processing_provider.layers.provenance import Provenance
 from street_trees.processing_provider.styles import index as styles
 
 MAIN_STREET = [(0, 0), (1000, 0)]

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from layers import EAST, NORTH, CancelAt, legend, make_layer, opened, reprojected, saved, values
 from qgis.core import QgsProcessingException
-from street_trees.core.vision.embeddings_file import write_embeddings
-from street_trees.processing_provider import runtime
 
 from benchmarks import forests
+from street_trees.processing_provider.runtime import client
+from streettrees.photos.embeddings_file import write_embeddings
 
 GENERA = np.array(["Acer", "Tilia", "Quercus", "Ulmus", "Ginkgo", "Malus"])
 FIELDS = ("trees", "richness", "shannon", "simpson", "shannon_std")
@@ -32,7 +32,7 @@ def town(tmp_path):
 
 @pytest.fixture
 def without_runtime(monkeypatch):
-    monkeypatch.setattr(runtime, "python", lambda: None)
+    monkeypatch.setattr(client, "python", lambda: None)
 
 
 def table(output, fields=FIELDS):

@@ -10,10 +10,11 @@ import processing
 import pytest
 from layers import legend, values
 from qgis.core import QgsProject
-from street_trees.processing_provider.sample import town_layers
 
 from scripts import tool_reference
-from scripts.qgis_process import ROOT, QgisProcess
+from scripts.imports import ROOT
+from scripts.qgis_process import QgisProcess
+from street_trees.processing_provider.layers.sample import town_layers
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

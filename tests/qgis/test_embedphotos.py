@@ -11,7 +11,8 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProject,
 )
-from street_trees.processing_provider import photo_inputs
+
+from street_trees.processing_provider.inputs import photos as photo_inputs
 from street_trees.processing_provider.job import Job
 from street_trees.processing_provider.tool import Tool
 

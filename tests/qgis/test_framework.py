@@ -26,9 +26,10 @@ from qgis.core import (
     QgsProject,
     QgsVectorLayerJoinInfo,
 )
+
 from street_trees.processing_provider import parameters as p
-from street_trees.processing_provider.provenance import Provenance
-from street_trees.processing_provider.records import Column
+from street_trees.processing_provider.layers.provenance import Provenance
+from street_trees.processing_provider.layers.write import Column
 from street_trees.processing_provider.styles.legend import by_breaks
 from street_trees.processing_provider.tool import Group, Tool
 

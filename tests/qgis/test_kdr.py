@@ -6,9 +6,9 @@ from layers import EAST, NORTH, UTM, CancelAt, disk_full_at, make_layer, opened,
 from osgeo import gdal
 from qgis.core import QgsProcessingException
 from qgis.PyQt.QtGui import QColor
-from street_trees.core.spatial.categories import PALETTES
 
 from benchmarks.brute_force import errors
+from streettrees.streets.categories import PALETTES
 
 TREES = np.random.default_rng(0).normal(0, 80, (400, 2)) + np.array([EAST, NORTH])
 

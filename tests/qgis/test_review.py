@@ -12,9 +12,10 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QCoreApplication, QPoint, Qt
 from qgis.PyQt.QtGui import QColor, QImage
 from qgis.PyQt.QtTest import QTest
-from street_trees.core.errors import UserError
-from street_trees.ui.review import Review
-from street_trees.ui.review_panel import ReviewPanel
+
+from street_trees.ui.review.corrections import Review
+from street_trees.ui.review.panel import ReviewPanel
+from streettrees.errors import UserError
 
 # Two segments of 400 m, seen on the left. Its 8 trees make the first only just Low.
 PLACES = roads.row(5, 0, 400, 8) + roads.row(5, 400, 800, 3)

@@ -1,6 +1,5 @@
 """The vision runtime: what happens without it, when it fails, and while it is installed."""
 
-import json
 import os
 import signal
 import subprocess
@@ -9,15 +8,24 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsNetworkAccessManager
 from qgis.PyQt.QtNetwork import QNetworkProxy
-from street_trees.core.errors import Cancelled, UserError
-from street_trees.core.progress import SILENT, Progress
-from street_trees.processing_provider import environments, processes, runtime
-from street_trees.processing_provider.environments import Environment
 
-SLOW = "synthetic.sample.sample_drive"
+from street_trees.processing_provider.runtime import client, installer, processes
+from street_trees.processing_provider.runtime.installer import Environment
+from streettrees.errors import Cancelled, UserError
+from streettrees.ipc import exchange
+from streettrees.progress import SILENT, Progress
+
+SLOW = "diversity.paper.linear_probe.linear_probe"
+
+
+def slow_arguments():
+    rng = np.random.default_rng(0)
+    vectors, xy = rng.random((20_000, 128), np.float32), rng.uniform(0, 5000, (20_000, 2))
+    return {"vectors": vectors, "xy": xy, "true": rng.integers(50, size=20_000)}
 
 
 def children():
@@ -39,14 +47,14 @@ def no_runtime(tmp_path, monkeypatch):
 def test_without_the_runtime_tools_say_what_to_click(no_runtime):
     tools = QgsApplication.processingRegistry().providerById("streettrees").algorithms()
     able = {tool.name(): tool.canExecute() for tool in tools}
-    assert able["counttrees"] == (False, runtime.MISSING)
+    assert able["counttrees"] == (False, client.MISSING)
     assert all(able[name][0] for name in ("kdr", "moransi", "densityindex", "setup", "report"))
 
 
 def test_a_python_that_is_not_there_is_named(monkeypatch):
     monkeypatch.setenv("STREET_TREES_PYTHON", "/no/such/python")
     with pytest.raises(UserError, match="no Python at /no/such/python"):
-        runtime.call("vision.device.describe", {}, SILENT)
+        client.call("compute.device.describe", {}, SILENT)
 
 
 def test_qgis_variables_do_not_reach_the_runtime(monkeypatch):
@@ -56,31 +64,30 @@ def test_qgis_variables_do_not_reach_the_runtime(monkeypatch):
 
 
 @on_linux
-def test_cancel_ends_the_child(tmp_path):
+def test_cancel_ends_the_child():
     def cancel_once_working(fraction):
         if fraction > 0:
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        runtime.call(SLOW, {"folder": tmp_path}, Progress(cancel_once_working))
+        client.call(SLOW, slow_arguments(), Progress(cancel_once_working))
     assert children() == []
 
 
 @on_linux
-def test_a_killed_runtime_is_reported(tmp_path):
+def test_a_killed_runtime_is_reported():
     def kill(_):
         for pid in children():
             os.kill(pid, signal.SIGKILL)
 
     with pytest.raises(UserError, match=r"stopped unexpectedly \(exit code -9\)"):
-        runtime.call(SLOW, {"folder": tmp_path}, Progress(kill))
+        client.call(SLOW, slow_arguments(), Progress(kill))
     assert children() == []
 
 
 def test_the_runtime_ends_when_qgis_does(tmp_path):
-    folder = {"__kind__": "path", "value": str(tmp_path)}
-    (tmp_path / "arguments.json").write_text(json.dumps({"folder": folder}))
-    command = [runtime.python(), "-P", runtime.ROOT / "core/worker.py", SLOW, tmp_path]
+    exchange.save(slow_arguments(), tmp_path / "arguments.json")
+    command = [client.python(), "-P", client.ROOT / "core/ipc/worker.py", SLOW, tmp_path]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=processes.clean_environment(), **pipes) as worker:
         assert worker.stdout.readline().startswith(b'["')
@@ -119,7 +126,7 @@ def test_downloads_go_through_the_proxy_set_in_qgis(tmp_path):
             seen.append(self.headers["Proxy-Authorization"])
             self.send_error(403)
 
-    environments.uv(["--version"], SILENT)
+    installer.uv(["--version"], SILENT)
     server = HTTPServer(("127.0.0.1", 0), Refuser)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     manager = QgsNetworkAccessManager.instance()
@@ -129,7 +136,7 @@ def test_downloads_go_through_the_proxy_set_in_qgis(tmp_path):
     install = ["pip", "install", "--no-cache", "--python", sys.executable, "--target", tmp_path]
     try:
         with pytest.raises(UserError, match="Check the connection, the proxy"):
-            environments.uv([*install, "--default-index", "https://127.0.0.1:1", "six"], SILENT)
+            installer.uv([*install, "--default-index", "https://127.0.0.1:1", "six"], SILENT)
     finally:
         manager.setFallbackProxyAndExcludes(QNetworkProxy(), [], [])
         server.shutdown()

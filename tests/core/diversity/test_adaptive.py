@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import v_measure_score
-from streettrees.diversity.adaptive import find_taxa
+
+from benchmarks import forests
+from streettrees.diversity.adaptive.pseudo_taxa import find_taxa
 from streettrees.diversity.indices import Tally
 from streettrees.diversity.mapping import intervals
 from streettrees.diversity.metrics import Comparison
-from streettrees.diversity.taxa import Taxa
 from streettrees.diversity.vectors import unit
+from streettrees.inventory.taxa import Taxa
 from streettrees.progress import Progress
-
-from benchmarks import forests
 
 
 def town(trees=2000, genera=12, signal=0.3, shuffled=False, **looks):

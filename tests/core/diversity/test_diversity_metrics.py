@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import v_measure_score
+
 from streettrees.diversity.metrics import Comparison, spearman, wasserstein
-from streettrees.diversity.probe import linear_probe
+from streettrees.diversity.paper.linear_probe import linear_probe
 
 PAIRS = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30)
 

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
+
 from streettrees.diversity.cells import Cells, grid, zones
 from streettrees.diversity.indices import SAMPLE, Tally, describe
 from streettrees.diversity.mapping import intervals, within_cells
 from streettrees.errors import UserError
-from streettrees.shapes import Shapes
+from streettrees.geometry.shapes import Shapes
 
 
 def one_cell(taxa):

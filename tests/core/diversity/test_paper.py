@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
-from streettrees.diversity import paper
-from streettrees.diversity.cells import Cells, grid
-from streettrees.diversity.settings import Settings, read_settings, write_settings
-from streettrees.diversity.tuning import latin_hypercube, score, tune
-from streettrees.diversity.vectors import unit
-from streettrees.errors import UserError
-from streettrees.vision.locations import BRANCHES, LocationEncoder
 
 from benchmarks import forests
 from benchmarks.diversity_peer import plain_loop
+from streettrees.diversity.cells import Cells, grid
+from streettrees.diversity.paper import clustering
+from streettrees.diversity.paper.tuning import latin_hypercube, score, tune
+from streettrees.diversity.settings import Settings, read_settings, write_settings
+from streettrees.diversity.vectors import unit
+from streettrees.embedding.geoclip import BRANCHES, LocationEncoder
+from streettrees.errors import UserError
 
 METRES = Settings(location="metres")
 
@@ -32,36 +32,38 @@ def town(trees=700):
 
 def test_elimination_drops_the_least_similar_share_of_each_cluster():
     labels, vectors = np.array([0, 0, 0, 0, 1, 1, 1, -1]), at(0, 80, 5, 10, 0, 5, 90, 0)
-    kept = paper.eliminate(labels, paper.coherence(labels, vectors), 0.25)
+    kept = clustering.eliminate(labels, clustering.coherence(labels, vectors), 0.25)
     assert kept.tolist() == [0, -1, 0, 0, 1, 1, 1, -1]
 
 
 def test_merging_does_not_chain():
-    merged = paper.merge(np.array([0, 1, 2, -1]), at(0, 30, 70, 0), np.cos(np.radians(45)))
+    merged = clustering.merge(np.array([0, 1, 2, -1]), at(0, 30, 70, 0), np.cos(np.radians(45)))
     assert merged[0] == merged[1] != merged[2]
     assert merged[3] == -1
 
 
 def test_outliers_group_only_if_all_are_similar():
-    grouped = paper.group(np.array([0, -1, -1, -1]), at(0, 0, 20, 50), np.cos(np.radians(45)))
+    grouped = clustering.group(np.array([0, -1, -1, -1]), at(0, 0, 20, 50), np.cos(np.radians(45)))
     assert grouped.tolist() == [0, 1, 1, -1]
 
 
 def test_outliers_join_the_closest_cluster_if_it_is_close():
-    assigned = paper.reassign(np.array([0, 1, -1, -1]), at(0, 60, 40, 170), 0.5)
+    assigned = clustering.reassign(np.array([0, 1, -1, -1]), at(0, 60, 40, 170), 0.5)
     assert assigned.tolist() == [0, 1, 1, -1]
 
 
 def test_without_steps_outliers_are_singletons():
     off = Settings(eliminate=False, merge=False, group=False, reassign=False)
-    assert paper.refine(np.array([0, -1, 1, -1]), at(0, 0, 0, 0), off).tolist() == [0, 2, 1, 3]
+    assert clustering.refine(np.array([0, -1, 1, -1]), at(0, 0, 0, 0), off).tolist() == [0, 2, 1, 3]
 
 
 def test_it_agrees_with_a_plain_loop_on_hdbscan_and_scikit_learn():
     forest, vectors, cells = town()
     settings = replace(METRES, sim_thresh_merge=0.85, sim_thresh_outliers=0.7, outlier_frac=0.2)
-    for stand in paper.stands(vectors, forest.lonlat(), cells, "metres", paper.SILENT):
-        ours = paper.refine(paper.pseudo_clusters(stand, settings), stand.vectors, settings)
+    for stand in clustering.stands(vectors, forest.lonlat(), cells, "metres", clustering.SILENT):
+        ours = clustering.refine(
+            clustering.pseudo_clusters(stand, settings), stand.vectors, settings
+        )
         assert adjusted_rand_score(ours, plain_loop(stand.vectors, stand.xy, settings)) == 1
 
 
@@ -71,20 +73,22 @@ def test_tiny_cells_and_stacked_trees_get_one_answer_in_any_order(trees, places,
     vectors, lonlat = at(*rng.uniform(0, 180, trees)), rng.integers(places, size=(trees, 2)) * 1e-4
     cells, rows = Cells(np.arange(trees), np.zeros(trees, int), 1), rng.permutation(trees)
     settings = replace(METRES, min_cluster_size=size, min_samples=samples)
-    labels = paper.cluster_cells(vectors, lonlat, cells, settings)
+    labels = clustering.cluster_cells(vectors, lonlat, cells, settings)
     assert labels.min() == 0
-    assert (paper.cluster_cells(vectors[rows], lonlat[rows], cells, settings) == labels[rows]).all()
+    assert (
+        clustering.cluster_cells(vectors[rows], lonlat[rows], cells, settings) == labels[rows]
+    ).all()
 
 
 def test_a_crowded_cell_needs_no_distance_matrix_and_an_absurd_one_is_refused(monkeypatch):
     forest, vectors, cells = town()
-    usual = paper.cluster_cells(vectors, forest.lonlat(), cells, METRES)
-    monkeypatch.setattr(paper, "CROWDED", 50)
-    crowded = paper.cluster_cells(vectors, forest.lonlat(), cells, METRES)
+    usual = clustering.cluster_cells(vectors, forest.lonlat(), cells, METRES)
+    monkeypatch.setattr(clustering, "CROWDED", 50)
+    crowded = clustering.cluster_cells(vectors, forest.lonlat(), cells, METRES)
     assert adjusted_rand_score(usual[cells.cell == 0], crowded[cells.cell == 0]) > 0.7
-    monkeypatch.setattr(paper, "MOST_TREES", 100)
+    monkeypatch.setattr(clustering, "MOST_TREES", 100)
     with pytest.raises(UserError, match="smaller cells"):
-        paper.cluster_cells(vectors, forest.lonlat(), cells, METRES)
+        clustering.cluster_cells(vectors, forest.lonlat(), cells, METRES)
 
 
 def test_location_embeddings_find_the_rows(monkeypatch):
@@ -94,11 +98,13 @@ def test_location_embeddings_find_the_rows(monkeypatch):
         for layer in ("capsule.1", "capsule.3", "capsule.5", "head.0"):
             weights[f"{branch}.{layer}.weight"] = rng.standard_normal((32, 32))
             weights[f"{branch}.{layer}.bias"] = np.zeros(32)
-    monkeypatch.setattr(paper, "load_location_encoder", lambda: LocationEncoder(weights))
+    monkeypatch.setattr(clustering, "load_location_encoder", lambda: LocationEncoder(weights))
     row = np.arange(24) // 8
     lonlat = np.column_stack([np.arange(24) % 8 * 3e-5, row * 1e-3]) + np.array([-71, 42])
     cells = Cells(np.arange(24), np.zeros(24, int), 1)
-    labels = paper.cluster_cells(at(*row), lonlat, cells, Settings(min_cluster_size=5, n_iter=0))
+    labels = clustering.cluster_cells(
+        at(*row), lonlat, cells, Settings(min_cluster_size=5, n_iter=0)
+    )
     assert adjusted_rand_score(row, labels) == 1
 
 

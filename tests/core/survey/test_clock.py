@@ -5,13 +5,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from films import NOON
+
 from streettrees.errors import UserError
 from streettrees.progress import Progress
-from streettrees.survey.clock import find_start
-from streettrees.survey.motion import Motion, find_facing
 from streettrees.survey.recordings import Recording
-from streettrees.survey.records import Route
+from streettrees.survey.sync.optical_flow import Motion, find_facing
+from streettrees.survey.sync.time_offset import find_start
+from streettrees.telemetry.trajectory import Trajectory
+from tests.core.films import NOON
 
 HOUR = 3600
 VIDEO = np.arange(0, 200, 1.0)
@@ -26,7 +27,9 @@ def speeds(seconds, seed=0):
 
 def route(speed, start):
     distance = np.r_[0, np.cumsum((speed[1:] + speed[:-1]) / 2)]
-    return Route(start + np.arange(len(speed)), np.c_[distance, 0 * speed], 0 * speed, distance)
+    return Trajectory(
+        start + np.arange(len(speed)), np.c_[distance, 0 * speed], 0 * speed, distance
+    )
 
 
 def motion(speed):

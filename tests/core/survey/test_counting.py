@@ -10,23 +10,25 @@ from time import sleep
 
 import numpy as np
 import pytest
-from films import NOON, device, encode, gps5, stamp, write_gpx
 from PIL import Image
+
+from simulation.render import film
+from simulation.sample import lonlat
+from simulation.street import RIGHT, make_street
+from simulation.trip import gps_fixes, make_trip
+from streettrees.detection.detector import TrunkDetector
 from streettrees.errors import Cancelled, UserError
+from streettrees.geometry.shapes import Shapes
+from streettrees.media.video import open_video, picture, read_frames
 from streettrees.progress import Progress
-from streettrees.shapes import Shapes
-from streettrees.spatial.index import Streets
-from streettrees.survey import scanning
-from streettrees.survey.atlas import ground_distance
-from streettrees.survey.camera import Mount
+from streettrees.streets.density_index import Streets
+from streettrees.survey import detections
 from streettrees.survey.counting import count_trees
-from streettrees.survey.records import Camera, Route
-from streettrees.survey.video import open_video, picture, read_frames
-from streettrees.synthetic.render import film
-from streettrees.synthetic.sample import lonlat
-from streettrees.synthetic.street import RIGHT, make_street
-from streettrees.synthetic.trip import gps_fixes, make_trip
-from streettrees.vision.detector import TrunkDetector
+from streettrees.survey.mapping.camera import Mount
+from streettrees.survey.records import Camera
+from streettrees.telemetry.projection import ground_distance
+from streettrees.telemetry.trajectory import Trajectory
+from tests.core.films import NOON, device, encode, gps5, stamp, write_gpx
 
 FPS = 10
 
@@ -272,8 +274,8 @@ def test_a_cluster_that_loses_a_worker_counts_chapters_as_this_machine_does(scen
 def test_frames_are_chosen_by_distance_and_never_in_a_gap():
     time = np.arange(41.0)
     distance = np.interp(time, [0, 10, 20, 40], [0, 90, 90, 110])  # a drive, a stop, a walk
-    route = Route(time, np.c_[distance, 0 * time], 0 * time, distance)
+    route = Trajectory(time, np.c_[distance, 0 * time], 0 * time, distance)
     route = replace(route, xy=np.where(time[:, None] > 30, np.nan, route.xy))
     times = np.arange(1200) / 30
-    chosen = times[scanning.choose_frames(times, route)]
+    chosen = times[detections.choose_frames(times, route)]
     assert np.histogram(chosen, [0, 10, 20, 30, 40])[0].tolist() == [60, 5, 30, 1]

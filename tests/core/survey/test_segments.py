@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from passes import drive_past, motion, route_along
-from streettrees.spatial.lines import Lines
+
+from streettrees.geometry.linear_referencing import Lines
 from streettrees.survey.segments import cut_segments
+from tests.core.passes import drive_past, motion, route_along
 
 
 def drive(start, end, facing="right"):
@@ -64,7 +65,7 @@ def test_gaps_in_the_gps_or_the_video_are_unsurveyed():
     whole, kept = drive_past([], time, place), np.flatnonzero((time < 30.05) | (time > 59.95))
     for broken in (
         replace(whole, route=route_along(time[kept], place[kept])),
-        replace(whole, sightings=whole.sightings.of_frames(kept)),
+        replace(whole, detections=whole.detections.of_frames(kept)),
     ):
         assert cut(broken)[0] == pytest.approx([300, 400], abs=3)
 

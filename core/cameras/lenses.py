@@ -1,0 +1,25 @@
+"""Lenses, and presets for common cameras."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Lens:
+    field_of_view: float  # degrees across the picture's longer side
+    fisheye: bool = False
+
+
+# Typical values for stabilised 16:9 video. Calibration refines them on each drive.
+LENSES = {
+    "gopro-wide": Lens(112, fisheye=True),
+    "gopro-superview": Lens(122, fisheye=True),
+    "gopro-linear": Lens(87),
+    "gopro-narrow": Lens(70),
+    "action-wide": Lens(115, fisheye=True),
+    "dashcam": Lens(110, fisheye=True),
+    "phone": Lens(66),
+    "phone-ultrawide": Lens(102),
+}
+UNKNOWN_LENS = Lens(88)  # its centre magnifies about as much as an action camera's

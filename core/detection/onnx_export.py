@@ -1,0 +1,65 @@
+"""A detector file: the network as an ONNX graph with 8-bit matrices, and how to use it."""
+
+from __future__ import annotations
+
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+
+from ..compute.onnx_runtime import quantizer
+from ..storage import replacing
+from .boxes import PATCH, STRETCH
+from .network import Network
+
+
+def write_network(path: Path, network: Network, threshold: float) -> None:
+    """Write the file that `load_detector` reads."""
+    with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
+        model = _exported(network, Path(folder) / "float.onnx")
+        stated = {"trunk_threshold": f"{threshold:.3f}", "trunk_stretch": str(STRETCH)}
+        onnx.helper.set_model_props(model, stated)
+        # With all 8 bits, sums overflow on processors that lack VNNI.
+        quantizer().quantize_dynamic(model, draft, ["MatMul"], per_channel=True, reduce_range=True)
+
+
+def read_network(path: Path) -> Network:
+    """The network in a detector file, for training or for a GPU."""
+    stored = onnx.load(path, load_external_data=False).graph.initializer
+    arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in stored}
+    network = Network()
+    for name, weight in network.state_dict().items():
+        if name in arrays:
+            weight.copy_(torch.tensor(arrays[name]))
+        elif "likeness" not in name:  # which the files of version 0.1 do without
+            weight.copy_(torch.tensor(arrays[f"{name}_quantized"] * arrays[f"{name}_scale"]).T)
+    return network.eval()
+
+
+def _exported(network: Network, path: Path) -> onnx.ModelProto:
+    with warnings.catch_warnings(action="ignore"):  # about tracing, which suits this network
+        torch.onnx.export(
+            network.eval(),
+            (torch.zeros(1, 2 * PATCH, 3 * PATCH, 3, dtype=torch.uint8),),
+            path,
+            input_names=["pictures"],
+            output_names=["grid"],
+            dynamic_axes={"pictures": {1: "height", 2: "width"}},
+            opset_version=20,
+            dynamo=False,
+        )
+    model = onnx.load(path)
+    stored = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "MatMul":  # the export transposes each matrix, and forgets its name
+            name = ".".join([*node.name.split("/")[1:-1], "weight"])
+            stored[node.input[1]].name = node.input[1] = name
+    for tensor in stored.values():  # zeros in place of digits that do not matter: they zip well
+        values = numpy_helper.to_array(tensor)
+        rounded = values.astype(np.float16).astype(values.dtype)
+        tensor.CopyFrom(numpy_helper.from_array(rounded, tensor.name))
+    return model

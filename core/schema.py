@@ -1,0 +1,54 @@
+"""What tools, panels and reports must agree on: fields, verdicts, defaults and kinds of layer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+SEGMENT_LENGTH_M = 500.0  # the index was set on 1 km routes; on short ones, one tree reclasses
+STREET_DISTANCE_M = 15.0  # a street tree stands at most this far from the centre line
+
+# Fields of counted trees
+VIDEO = "video"
+TIME_S = "time_s"
+CONFIDENCE = "confidence"
+REVIEW = "review"
+
+# Fields of classed lines
+SIDES = "sides"
+SEEN = "seen"
+POOL = "pool"
+POOL_M = "pool_m"
+
+# Verdicts, in the field REVIEW
+ACCEPTED = "accepted"
+REJECTED = "rejected"
+MOVED = "moved"
+ADDED = "added"
+VERDICTS = (ACCEPTED, REJECTED, MOVED, ADDED)
+
+POINTS, LINES, POLYGONS = 0, 1, 2  # dimensions
+
+
+@dataclass(frozen=True)
+class LayerKind:
+    """Known by its geometry and fields, which every file format keeps; metadata often gets lost."""
+
+    dimension: int
+    fields: tuple[str, ...]
+
+    def describes(self, dimension: int | None, fields: Iterable[str]) -> bool:
+        """Whether a layer is of this kind. Letter case is ignored, as some formats change it.
+
+        >>> COUNTED_TREES.describes(POINTS, ["VIDEO", "TIME_S", "note"])
+        True
+        >>> COUNTED_TREES.describes(POINTS, ["species"])
+        False
+        """
+        present = {name.strip().lower() for name in fields}
+        return dimension == self.dimension and present.issuperset(self.fields)
+
+
+COUNTED_TREES = LayerKind(POINTS, (VIDEO, TIME_S))  # so they stand only where a camera looked
+REVIEWABLE_TREES = LayerKind(POINTS, (REVIEW, CONFIDENCE))
+SEGMENTS = LayerKind(LINES, (SIDES, SEEN, POOL, POOL_M))  # lines classed by the density index

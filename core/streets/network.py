@@ -1,0 +1,139 @@
+"""How the lines of a street layer belong together: repeats, divided roads and pools.
+
+Streets are told apart by `name`, a whole number that is 0 for those without one.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..geometry.linear_referencing import LinePositions, Lines
+from ..geometry.spatial_index import pairs_within
+from ..progress import SILENT, Progress
+from .coverage import PARALLEL
+
+TOUCH_M = 1.0  # ends this close are joined, and lines this close are not two carriageways
+NAMED_TWIN_M = 30.0  # carriageways of one name lie at most this far apart
+UNNAMED_TWIN_M = 18.0  # without a name, only lines too close to have houses between them
+SHORT_POOL_M = 299  # one tree can change the category of a shorter pool
+SCALE_ERROR = 0.002  # three pieces of 100 m make 300 m in any CRS that is true to the ground
+
+
+def name_numbers(names: np.ndarray) -> np.ndarray:
+    """A number for each name, whatever its letter case and spacing; 0 for a blank.
+
+    >>> name_numbers(np.array(["Elm St", None, "elm  st ", " ", "Oak St"])).tolist()
+    [1, 0, 1, 0, 2]
+    """
+    numbers, spellings = {"": 0}, dict.fromkeys(names.tolist(), 0)
+    for name in filter(None, spellings):
+        spellings[name] = numbers.setdefault(" ".join(str(name).casefold().split()), len(numbers))
+    return np.array([spellings[name] for name in names.tolist()], int)
+
+
+def repeats(lines: Lines) -> np.ndarray:
+    """Which lines lie on an earlier one, as where a routing network has one for each direction."""
+    order = lines.order
+    first, last = lines.ends().reshape(-1, 2, 2)[order].swapaxes(0, 1)
+    middle = lines.middles[order]
+
+    def same(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.hypot(*(a[1:] - b[:-1]).T) < 0.01
+
+    same_ends = same(first, first) & same(last, last) | same(first, last) & same(last, first)
+    repeated = np.zeros(len(lines), bool)
+    repeated[order[1:]] = same(middle, middle) & same_ends
+    return repeated
+
+
+def carriageways(lines: Lines, name: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+    """Which lines have another line of the same street beside them for most of their length."""
+    line, along = lines.stations(60.0)
+    heading = lines.heading(line, along)
+
+    def not_a_twin(feet: LinePositions) -> np.ndarray:
+        own = name[line[feet.point]]
+        parallel = np.abs((feet.heading * heading[feet.point].conj()).real) > PARALLEL
+        beside = (feet.distance > TOUCH_M) & ((own > 0) | (feet.distance < UNNAMED_TWIN_M))
+        return np.where(parallel & beside & feet.abeam & (name[feet.line] == own), 0, np.inf)
+
+    twinned = lines.locate(lines.at(line, along), NAMED_TWIN_M, not_a_twin, progress).point
+    votes = np.bincount(line[twinned], minlength=len(lines))
+    return 2 * votes > np.bincount(line, minlength=len(lines))
+
+
+def pools(
+    lines: Lines, name: np.ndarray, least_m: float, progress: Progress = SILENT
+) -> np.ndarray:
+    """Number the lines by pool: connected pieces of one street, `least_m` long where it can be."""
+    firsts, seconds = _links(lines, name, progress.part(0, 0.5)).tolist()
+    parent, metres = list(range(len(lines))), lines.length.tolist()
+    least_m *= 1 - SCALE_ERROR
+
+    def root(line: int) -> int:
+        while parent[line] != line:
+            line = parent[line]
+        return line
+
+    # Short pools first join each other, so that none grows needlessly; leftovers join a neighbour.
+    for deciding in progress.part(0.5, 1).each([max, min]):
+        for a, b in zip(firsts, seconds):
+            a, b = root(a), root(b)
+            if a != b and deciding(metres[a], metres[b]) < least_m:
+                parent[b] = a
+                metres[a] += metres[b]
+    roots = np.fromiter(map(root, range(len(lines))), int)
+    return np.unique(lines.rank[roots], return_inverse=True)[1]
+
+
+def chainage(lines: Lines, gap_m: float) -> tuple[np.ndarray, np.ndarray]:
+    """Walk the lines end to end, straight on where possible, leaving `gap_m` between walks.
+
+    Returns how far the walker has come at each line's start, and whether it is walked backwards.
+    """
+    a, b, bend = joints(lines)
+    onward: dict[int, list[int]] = {}
+    for joint in np.lexsort([lines.rank[b // 2], bend.round(3)]):
+        onward.setdefault(a[joint], []).append(b[joint])
+    ends = (2 * lines.order[:, None] + [0, 1]).ravel()
+    start, backwards, walked = np.full(len(lines), np.nan), np.zeros(len(lines), bool), 0.0
+    for first in sorted(ends, key=onward.__contains__):  # loose ends first
+        ways = [first]
+        while ways := [end for end in ways if np.isnan(start[end // 2])]:
+            line, far = divmod(ways[0], 2)
+            start[line], backwards[line] = walked + far * lines.length[line], far
+            walked += lines.length[line]
+            ways = onward.get(ways[0] ^ 1, [])
+        walked += gap_m
+    return start, backwards
+
+
+def joints(lines: Lines, progress: Progress = SILENT) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ends that meet, both ways round, and the cosine between them: -1 is straight on.
+
+    End `2 * line` is a line's start, and the next its end.
+    """
+    line, far = np.divmod(np.arange(2 * len(lines)), 2)
+    ends = lines.ends()
+    outwards = lines.heading(line, lines.length[line] * far, 20) * (2 * far - 1)
+    a, b, _ = all_pairs(ends, ends, TOUCH_M, progress)
+    a, b = a[a != b], b[a != b]
+    return a, b, (outwards[a] * outwards[b].conj()).real
+
+
+def all_pairs(
+    queries: np.ndarray, points: np.ndarray, distance: float, progress: Progress = SILENT
+) -> list[np.ndarray]:
+    """The chunks of `pairs_within`, joined."""
+    none = np.empty(0, int)
+    chunks = pairs_within(queries, points, distance, progress)
+    return [np.concatenate(column) for column in zip((none, none, none), *chunks)]
+
+
+def _links(lines: Lines, name: np.ndarray, progress: Progress) -> np.ndarray:
+    """(2, n) lines that meet and share a name or, with none, a direction; in their own order."""
+    a, b, bend = joints(lines, progress)
+    a, b = a // 2, b // 2
+    linked = (name[a] == name[b]) & ((bend < -PARALLEL) | (name[a] > 0))
+    pairs = np.stack([a, b])[:, linked & (lines.rank[a] < lines.rank[b])]
+    return pairs[:, np.lexsort(lines.rank[pairs])]

@@ -1,0 +1,225 @@
+"""The inputs that photo tools share, and how they become trees with one vector each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsProcessingFeatureSource, QgsProject
+
+from ...core.errors import UserError
+from ...core.geometry.shapes import Shapes
+from ...core.photos.paths import resolve_photos
+from ...core.pretrained.model_folders import ENCODERS, encoder_folder
+from .. import parameters as p
+from ..job import Job
+from ..layers.crs import WGS84
+from ..layers.read import Features
+from ..layers.write import Column, new_records
+from ..plugin_info import tr
+from ..runtime import calls
+
+ID_FIELD, PATH_FIELD = "embed_id", "photo_path"
+PHOTO_FIELDS = (PATH_FIELD, "photo", "picture", "image", "path", "file", "filename")
+MAX_LISTED = 100
+
+
+@dataclass(frozen=True)
+class PhotoTrees:
+    """The trees that have a vector: row `i` of `vectors` belongs to `features`' row `rows[i]`."""
+
+    features: Features
+    rows: np.ndarray
+    vectors: np.ndarray  # float32, of unit length
+    encoder: str
+    columns: list[Column] = field(default_factory=list)  # to add to a copy of these trees
+    digests: list[str] = field(default_factory=list)  # of the photos' contents
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # each photo and the reason
+
+
+def photo_parameters() -> list[Any]:
+    """INPUT, PHOTO_FIELD, FOLDER, ENCODER and MODEL_FOLDER."""
+    encoders: Any = p.text(
+        "ENCODER",
+        tr("Encoder"),
+        ENCODERS[0],
+        help=tr(
+            "The model that turns a photo into numbers: bioclip (the paper's), bioclip2 (larger "
+            "and slower) or dinov2 (small and quick). A script may also give a model's folder."
+        ),
+    )
+    encoders.setMetadata({"widget_wrapper": {"value_hints": list(ENCODERS)}})
+    return [
+        p.layer(
+            "INPUT",
+            tr("Trees"),
+            p.POINTS,
+            help=tr("One point for each tree. Leave it empty to use a folder of photos instead."),
+            optional=True,
+        ),
+        p.field(
+            "PHOTO_FIELD",
+            tr("Photo field"),
+            "INPUT",
+            help=tr(
+                "Each tree's photo, as a full path or relative to the layer or the project. A "
+                "field with a name such as “photo” is found without asking."
+            ),
+            optional=True,
+        ),
+        p.folder(
+            "FOLDER",
+            tr("Folder of photos"),
+            help=tr(
+                "Without a tree layer, each geotagged photo in this folder and its subfolders is a "
+                "tree. With one, the photo field's paths start here."
+            ),
+            optional=True,
+        ),
+        encoders,
+        p.folder(
+            "MODEL_FOLDER",
+            tr("Your own encoder"),
+            help=tr("A folder with an open_clip or transformers model, to use as the encoder."),
+            optional=True,
+            advanced=True,
+        ),
+    ]
+
+
+def vector_parameters() -> list[Any]:
+    """The photo parameters, and EMBEDDINGS and ID_FIELD in place of photos."""
+    return [
+        *photo_parameters(),
+        p.file(
+            "EMBEDDINGS",
+            tr("Embeddings, instead of photos"),
+            "NumPy archives (*.npz)",
+            help=tr(
+                "The file from “Embed tree photos”, or one whose img_embs are in the layer's order."
+            ),
+            optional=True,
+        ),
+        p.field(
+            "ID_FIELD",
+            tr("ID field"),
+            "INPUT",
+            help=tr(
+                "The field that holds the embeddings file's ids. The layer from “Embed tree "
+                "photos” needs none."
+            ),
+            optional=True,
+        ),
+    ]
+
+
+def read_vectors(job: Job) -> PhotoTrees:
+    """The trees of `vector_parameters`, from the embeddings file if there is one."""
+    from ...core.photos.embeddings_file import read_embeddings
+
+    if job["EMBEDDINGS"] is None:
+        return embed_trees(job)
+    trees = job["INPUT"]
+    if trees is None:
+        raise UserError(tr("Choose the tree layer that the embeddings belong to."))
+    id_field = job["ID_FIELD"] or trees.find(ID_FIELD)
+    ids = trees.values(id_field) if id_field else None
+    count, places = _places_in_layer(trees)
+    found = read_embeddings(job["EMBEDDINGS"], count, ids, job.progress.part(0, 0.2), places)
+    encoder = found.encoder if found.encoder in ENCODERS else chosen_encoder(job)
+    return PhotoTrees(trees, found.trees, found.vectors, encoder)
+
+
+def embed_trees(job: Job, scheduler: str | None = None, until: float = 0.7) -> PhotoTrees:
+    """The trees of `photo_parameters` whose photos can be read. The bar moves as far as `until`."""
+    encoder = chosen_encoder(job)
+    encoder_folder(encoder)  # a missing model is reported before any work
+    trees, skipped = (job["INPUT"], []) if job["INPUT"] else _geotagged(job)
+    written, photos = tree_photos(job, trees)
+    vectors, digests, reasons = calls.embed_photos(
+        photos=[photo for photo in photos if photo],
+        encoder=encoder,
+        scheduler=scheduler,
+        progress=job.progress.part(0, until),
+    )
+    rows = np.flatnonzero([bool(photo) and photo not in reasons for photo in photos])
+    for feature_id, photo in zip(trees.ids, photos):
+        if not photo:
+            skipped.append((tr("Feature {id}").format(id=feature_id), tr("has no photo")))
+        elif photo in reasons:
+            skipped.append((photo, reasons[photo]))
+    report_skipped(job, skipped, any_left=len(rows) > 0)
+    # A copy of the layer may be saved anywhere, where relative paths would lead nowhere.
+    paths = Column(PATH_FIELD, tr("Photo file"), photos[rows])
+    columns = [] if (written[rows] == photos[rows]).all() else [paths]
+    return PhotoTrees(trees, rows, vectors, encoder, columns, digests, skipped)
+
+
+def chosen_encoder(job: Job) -> str:
+    encoder = str(job["MODEL_FOLDER"] or job["ENCODER"] or ENCODERS[0]).strip()
+    return encoder.lower() if encoder.lower() in ENCODERS else encoder
+
+
+def tree_photos(job: Job, trees: Features) -> tuple[np.ndarray, np.ndarray]:
+    """Each tree's photo as the layer has it, and as the path of a file."""
+    name = (job["INPUT"] and job["PHOTO_FIELD"]) or trees.find(*PHOTO_FIELDS)
+    if not name:
+        raise UserError(
+            tr("Choose the field of “{layer}” that names the photos.").format(layer=trees.name)
+        )
+    if not len(trees):
+        raise UserError(tr("The layer “{layer}” has no trees.").format(layer=trees.name))
+    starts = photo_folders(trees.path, job.context.project(), job["FOLDER"])
+    written = trees.texts(name)
+    return written, np.array(
+        resolve_photos(written.tolist(), starts, job.progress.part(0, 0)), object
+    )
+
+
+def photo_folders(
+    layer_file: Path | None, project: QgsProject | None, chosen: Path | None = None
+) -> list[Path]:
+    """Where a layer's relative paths may start, likeliest first."""
+    folders = [chosen, layer_file and layer_file.parent, project and project.homePath(), "."]
+    return [Path(folder).absolute() for folder in folders if folder]
+
+
+def required_folder(job: Job) -> Path:
+    if job["FOLDER"] is None:
+        raise UserError(tr("Choose a tree layer with a photo field, or a folder of photos."))
+    return job["FOLDER"]
+
+
+def report_skipped(job: Job, skipped: list[tuple[str, str]], any_left: bool) -> None:
+    """List the skipped photos in the log, and fail if there are no others."""
+    lines = [" ".join(entry) for entry in skipped[:MAX_LISTED]]
+    if skipped:
+        heading = tr("Photos skipped: {count}.").format(count=len(skipped))
+        job.progress.warn("\n".join([heading, *lines, *["…"] * (len(skipped) > MAX_LISTED)]))
+    if not any_left:
+        text = tr("No photo can be used. Check the photo field and the folder. For example: {0}.")
+        raise UserError(text.format("".join(lines[:1])))
+
+
+def _geotagged(job: Job) -> tuple[Features, list[tuple[str, str]]]:
+    """A layer with a point for each photo in the folder, and the photos without a position."""
+    positions, skipped = calls.locate_pictures(
+        folder=required_folder(job), progress=job.progress.part(0, 0.02)
+    )
+    if not positions:
+        report_skipped(job, list(skipped.items()), any_left=False)
+    photos = Column("photo", tr("Photo"), np.array(list(positions), object))
+    records = new_records([photos], Shapes.of_points(np.array(list(positions.values()))), WGS84)
+    layer = records.in_memory(job["FOLDER"].name)
+    source = QgsProcessingFeatureSource(layer, job.context)
+    return Features(source, layer, job.ground, job.progress.part(0, 0)), list(skipped.items())
+
+
+def _places_in_layer(trees: Features) -> tuple[int, np.ndarray]:
+    """The size of the whole layer, and where in it the chosen trees are."""
+    everything = np.sort(trees.ids)
+    if trees.layer is not None and trees.layer.featureCount() > len(trees):
+        everything = np.sort(trees.layer.allFeatureIds())
+    return len(everything), np.searchsorted(everything, trees.ids)

@@ -1,0 +1,163 @@
+"""Output files. Each is written as a hidden draft, and takes its place only when all is done."""
+
+from __future__ import annotations
+
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from osgeo import gdal
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsMapLayer,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+
+from ...core import schema
+from ...core.errors import UserError
+from ..plugin_info import tr
+from .read import find_field, path_of
+
+_PROVIDER_PREFIX = re.compile(r"\w{3,}:")  # `memory:` or `postgres:`, but not a drive letter
+_DERIVED = ("{name}.aux.xml", "{name}.ovr", "{stem}.qix", "{stem}.sbn", "{stem}.sbx")
+
+
+@dataclass
+class Destination:
+    path: Path
+    layer: str | None = None  # in a GeoPackage, whose other layers are left alone
+
+    @classmethod
+    def of_sink(cls, text: str) -> Destination | None:
+        """The file that a vector output names; None for memory and database layers."""
+        layer = None
+        if text.startswith("ogr:"):
+            uri = QgsDataSourceUri(text.removeprefix("ogr:"))
+            text, layer = uri.database() or text.removeprefix("ogr:"), uri.table()
+        elif _PROVIDER_PREFIX.match(text):
+            return None
+        elif "|layername=" in text:
+            text, layer = text.split("|layername=")
+        path = Path(text).absolute()
+        if not QgsVectorFileWriter.driverForExtension(path.suffix):
+            path = path.with_name(f"{path.name}.gpkg")
+        if path.suffix.lower() == ".gpkg":
+            return cls(path, layer or path.stem)
+        return None if layer else cls(path)
+
+    @classmethod
+    def of_layer(cls, layer: QgsMapLayer) -> Destination | None:
+        """Where an input layer is stored."""
+        path = path_of(layer)
+        if path is None or path.suffix.lower() != ".gpkg" or layer.providerType() != "ogr":
+            return cls(path) if path else None
+        uri = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+        return cls(path, uri.get("layerName") or cls(path).layers()[uri.get("layerId") or 0])
+
+    def overlaps(self, other: Destination) -> bool:
+        same_file = self.path.resolve() == other.path.resolve() or (
+            self.path.exists() and other.path.exists() and self.path.samefile(other.path)
+        )
+        apart = self.layer and other.layer and self.layer.lower() != other.layer.lower()
+        return same_file and not apart
+
+    def layers(self) -> list[str]:
+        """The vector layers in the file, without QGIS's table of styles."""
+        found = (
+            QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(self.path))
+        )
+        return [layer.name() for layer in found if layer.name() != "layer_styles"]
+
+    def uri(self) -> str:
+        is_alone = self.layer is None or self.layers() == [self.layer]
+        return str(self.path) if is_alone else f"{self.path}|layername={self.layer}"
+
+    def open(self, is_raster: bool = False) -> QgsMapLayer:
+        """The layer stored here, without its style. It is invalid if there is none."""
+        kind = QgsRasterLayer if is_raster else QgsVectorLayer
+        options = kind.LayerOptions(loadDefaultStyle=False)
+        options.skipCrsValidation = True
+        uri = f"{self.path}|layername={self.layer}" if self.layer else str(self.path)
+        return kind(uri, self.path.stem, "gdal" if is_raster else "ogr", options)
+
+    def check_writable(self) -> None:
+        if self.path.is_dir():
+            raise UserError(tr("{path} is a folder. Name a file.").format(path=self.path))
+        if self.path.exists() and not self.path.stat().st_mode & stat.S_IWUSR:
+            raise UserError(
+                tr("{path} is read-only. Choose another output.").format(path=self.path)
+            )
+
+    def check_unreviewed(self) -> None:
+        """Refuse to replace a layer that holds an analyst's corrections."""
+        if not self.path.exists():
+            return
+        earlier = self.open()
+        review = earlier.isValid() and find_field(earlier.fields(), schema.REVIEW)
+        verdicts = earlier.uniqueValues(earlier.fields().indexOf(review)) if review else set()
+        if set(schema.VERDICTS) & set(map(str, verdicts)):
+            raise UserError(
+                tr(
+                    "{path} holds corrections from a review, which this run would overwrite. "
+                    "Choose another output."
+                ).format(path=self.path)
+            )
+
+    def publish(self, draft: Path) -> None:
+        """Move a finished draft here, with the files beside it."""
+        if self.layer and self.path.exists() and self.path.stat().st_size:
+            self._replace_layer(draft)
+            return
+        for pattern in _DERIVED:
+            stale = pattern.format(name=self.path.name, stem=self.path.stem)
+            self.path.with_name(stale).unlink(missing_ok=True)
+        for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
+            file.replace(self.path.with_name(file.name))
+
+    def _replace_layer(self, draft: Path) -> None:
+        """In one transaction, so that a failure leaves the GeoPackage as it was."""
+        options = ["-overwrite", "-preserve_fid", "-ds_transaction", "-gt", "unlimited"]
+        with writing(self.path):
+            gdal.VectorTranslate(str(self.path), str(draft), options=options)
+
+
+@contextmanager
+def gdal_failures() -> Iterator[list[object]]:
+    """Collect GDAL's failures in place of printing or raising them."""
+    failures: list[object] = []
+
+    def listen(level: int, _: int, message: str) -> None:
+        if level >= gdal.CE_Failure:
+            failures.append(message)
+
+    gdal.PushErrorHandler(listen)
+    try:
+        yield failures
+    except RuntimeError as error:  # if another plugin has turned GDAL's exceptions on
+        failures.append(error)
+    finally:
+        gdal.PopErrorHandler()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Raise for any failure in GDAL. QGIS's writer overlooks some, such as a disk filling up."""
+    with gdal_failures() as failures:
+        yield
+    if failures:
+        raise cannot_write(path, failures[0])
+
+
+def cannot_write(path: object, cause: object) -> UserError:
+    return UserError(
+        tr(
+            "Could not write {path}: {cause}. Check that the disk has room and that you may "
+            "write there."
+        ).format(path=path, cause=str(cause).strip().rstrip("."))
+    )

@@ -1,0 +1,111 @@
+"""Layers drawn by QGIS for a report, with what a legend and a scale bar need."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from qgis.core import (
+    Qgis,
+    QgsFeatureRequest,
+    QgsLineSymbol,
+    QgsMapLayer,
+    QgsMapRendererCustomPainterJob,
+    QgsMapSettings,
+    QgsProcessingContext,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsSingleSymbolRenderer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QBuffer, QEventLoop, QSize, QTimer
+from qgis.PyQt.QtGui import QImage, QPainter
+
+from ...core.report.maps import Map
+from ..job import Job
+
+WIDTH = 1800  # pixels, for a page's width
+DPI = 170  # symbols come out a little finer than on screen
+MARGIN = 1.06
+LEAST_M = 150.0
+SWATCH = QSize(28, 14)
+
+
+def private_copy(layer: QgsMapLayer, context: QgsProcessingContext) -> QgsMapLayer:
+    """A copy for a background thread, with the layer's unsaved edits, or its file's style."""
+    copy = layer.clone()
+    if isinstance(layer, QgsVectorLayer) and layer.isModified():
+        copy = layer.materialize(QgsFeatureRequest())
+        copy.setRenderer(layer.renderer().clone())
+        copy.setMetadata(layer.metadata())
+    elif context.temporaryLayerStore().mapLayer(layer.id()) and layer.providerType() != "memory":
+        copy.loadDefaultStyle()  # Processing opens files without these
+        copy.loadDefaultMetadata()
+    copy.setScaleBasedVisibility(False)
+    return copy
+
+
+def faint_copy(streets: QgsVectorLayer) -> QgsVectorLayer:
+    """Streets to find one's way by on other maps."""
+    copy = streets.clone()
+    symbol = QgsLineSymbol.createSimple({"color": "110,110,110,130", "width": "0.18"})
+    copy.setRenderer(QgsSingleSymbolRenderer(symbol))
+    return copy
+
+
+def draw(job: Job, subject: QgsMapLayer, backdrop: Sequence[QgsMapLayer], xy: np.ndarray) -> Map:
+    """A layer around the ground places `xy`: above the `backdrop`, or below if it would hide it."""
+    is_area = (
+        isinstance(subject, QgsRasterLayer) or subject.geometryType() == Qgis.GeometryType.Polygon
+    )
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    width, height = np.maximum((high - low) * MARGIN, LEAST_M)
+    width, height = max(width, height / 0.66), max(height, width * 0.35)
+    x, y = (low + high) / 2
+    settings = QgsMapSettings()
+    settings.setLayers([*backdrop, subject] if is_area else [subject, *backdrop])
+    settings.setDestinationCrs(job.ground.crs)
+    settings.setTransformContext(job.context.transformContext())
+    settings.setOutputSize(QSize(WIDTH, round(WIDTH * height / width)))
+    settings.setOutputDpi(DPI)
+    settings.setExtent(QgsRectangle(x - width / 2, y - height / 2, x + width / 2, y + height / 2))
+    return Map(_png(_render(job, settings)), settings.visibleExtent().width(), _legend(subject))
+
+
+def _render(job: Job, settings: QgsMapSettings) -> QImage:
+    image = QImage(settings.outputSize(), QImage.Format.Format_RGB32)
+    painter = QPainter(image)
+    rendering = QgsMapRendererCustomPainterJob(settings, painter)
+    rendering.start()
+    finished, clock = QEventLoop(), QTimer()
+    rendering.finished.connect(finished.quit)
+    clock.timeout.connect(finished.quit)
+    clock.start(200)
+    try:
+        while rendering.isActive():
+            job.progress(0)
+            finished.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    finally:
+        rendering.cancel()
+        painter.end()
+    return image
+
+
+def _legend(layer: QgsMapLayer) -> list[tuple[bytes, str]]:
+    if isinstance(layer, QgsRasterLayer):
+        entries = []
+        for label, colour in layer.renderer().legendSymbologyItems():
+            swatch = QImage(SWATCH, QImage.Format.Format_ARGB32)
+            colour.setAlphaF(layer.opacity())
+            swatch.fill(colour)
+            entries.append((_png(swatch), label))
+        return entries
+    items = [item for item in layer.renderer().legendSymbolItems() if item.symbol()]
+    return [(_png(item.symbol().asImage(SWATCH)), item.label() or layer.name()) for item in items]
+
+
+def _png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    image.save(buffer, "PNG")
+    return buffer.data().data()

@@ -1,0 +1,196 @@
+"""Seeded surveys of made-up streets, as the boxes that an imperfect detector would give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from streettrees.cameras.lenses import LENSES, Lens
+from streettrees.survey.detections import WEAKEST
+from streettrees.survey.mapping.camera import Mount
+from streettrees.survey.mapping.tree_filter import frame_mates
+from streettrees.survey.records import Camera, Detections, Drive
+from streettrees.telemetry.trajectory import smooth_route
+
+from .render import FLAT, camera_axes
+from .street import LEFT, RIGHT, Street, make_street
+from .trip import Trip, gps_fixes, make_trip, wander
+
+SIZE = (448, 252)  # the picture in whose pixels boxes and sizes are given
+THRESHOLD = 0.5
+SIDES = {"left": (LEFT,), "right": (RIGHT,), "forward": (LEFT, RIGHT)}
+
+
+class Faults(NamedTuple):
+    """A detector's errors. Scores are logits: a mean for each kind of thing, plus three noises."""
+
+    trunk: float = 1.9
+    lookalike: float = -3.3  # poles, shrubs and people
+    lasting: float = 0.8  # stays with a thing, however it is seen
+    slow: float = 0.9  # changes over a few metres of driving
+    flicker: float = 0.8  # changes from frame to frame
+    twins: float = 0.05  # the share of trunks with a second box, on a stake or a fork
+    phantoms: float = 0.1  # boxes on nothing in each frame, most of them weak
+    small: float = 15  # pixels across, below which things fade; set by `benchmarks.sight`
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The truth about one pass along a street, and its GPS track."""
+
+    trip: Trip
+    facing: str
+    mount: Mount
+    fixes: tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    street: Street
+    lens: Lens
+    recordings: list[Recording]
+    sides: tuple[int, ...]  # of the street, that the recordings see between them
+
+
+def make_scenario(seed: int, length: float = 1000) -> Scenario:
+    """5 to 120 trees a km, up to three corners and stops; one street in five is driven twice."""
+    rng = np.random.default_rng(seed)
+    facing = str(rng.choice(["right", "left", "forward"], p=[0.5, 0.2, 0.3]))
+    ways = [[1], [1, 1], [1, -1]][rng.choice(3, p=[0.8, 0.1, 0.1])]
+    sides = tuple({side * way for side in SIDES[facing] for way in ways})
+    count = round(int(rng.integers(5, 121)) * length / 1000)
+    trees = dict.fromkeys((LEFT, RIGHT), count // 2)
+    trees.update(zip(sides, rng.multinomial(count, rng.dirichlet([5] * len(sides)))))
+    street = make_street(
+        rng, length * rng.uniform(0.9, 1.1), trees, rng.integers(1 + length // 333)
+    )
+
+    lens = LENSES[rng.choice(["gopro-wide", "gopro-linear", "phone", "phone-ultrawide"])]
+    yaw, _, _, focal, bend, _ = Mount.nominal(Camera(facing, lens))
+    askew = np.radians(rng.normal(0, [6, 4, 2]))
+    mount = Mount(
+        yaw + askew[0], *askew[1:], focal * rng.normal(1, 0.04), bend, rng.uniform(1.2, 2.1)
+    )
+    receiver = (10, 1.5, 0.05) if rng.random() < 0.4 else (1, 2.0, rng.uniform(0.2, 1))
+    recordings = []
+    for way in ways:
+        stops = {
+            rng.uniform(0.05, 0.85) * length: rng.uniform(3, 25) for _ in range(rng.integers(4))
+        }
+        trip = make_trip(rng, street.centre[::way], rng.uniform(15, 50) / 3.6, stops)
+        time, xy = gps_fixes(rng, trip, *receiver)
+        recordings.append(Recording(trip, facing, mount, (time + rng.normal(0, 0.15), xy)))
+    return Scenario(street, lens, recordings, sides)
+
+
+class Views(NamedTuple):
+    """A row for each thing ahead of the lens in each frame."""
+
+    frame: np.ndarray
+    thing: np.ndarray
+    edges: np.ndarray  # azimuths
+    rises: np.ndarray  # of its visible foot and its top
+    visible: np.ndarray  # the share that nothing hides
+
+
+def detect(rng: np.random.Generator, street: Street, recording: Recording, faults: Faults) -> Drive:
+    """The drive with boxes in every frame. Its camera's lens is not given away."""
+    trip, views = recording.trip, views_of(street, recording)
+    kind = np.array([thing.kind for thing in street.things])
+    views = Views(*(v[~np.isin(kind, FLAT)[views.thing] & (views.visible > 0.15)] for v in views))
+    frame, thing, trunk = views.frame, views.thing, np.char.endswith(kind, "tree")[views.thing]
+    box, size = _boxes(rng, views, recording)
+    inside = _extent(box.clip(0, SIZE * 2)).prod(axis=1) / _extent(box).prod(axis=1)
+    visible = views.visible * inside
+
+    metre = np.cumsum(np.abs(np.gradient(trip.place))).astype(int)
+    logit = rng.normal(np.where(trunk, faults.trunk, faults.lookalike), faults.flicker)
+    logit += rng.normal(0, faults.lasting, len(kind))[thing]
+    logit += faults.slow * wander(rng, (metre[-1] + 1, len(kind)), 1.5)[metre[frame], thing]
+    logit -= fading(size, faults)
+    logit -= np.where(visible > 0.15, 4 * np.maximum(0.6 - visible, 0), np.inf)
+
+    twins = trunk & (rng.random(len(box)) < faults.twins)
+    beside = np.outer(rng.normal(0, 1.2 * _extent(box[twins])[:, 0]), [1, 0, 1, 0])
+    phantoms = rng.poisson(faults.phantoms * len(trip.time))
+    corner = rng.uniform(0, [SIZE[0] - 30, SIZE[1] / 2], (phantoms, 2))
+    anywhere = np.c_[corner, corner + rng.uniform([4, 18], [30, 120], (phantoms, 2))]
+    box = np.r_[box, box[twins] + beside, anywhere].clip(0, SIZE * 2)
+    frame = np.r_[frame, frame[twins], rng.integers(len(trip.time), size=phantoms)]
+    score = expit(np.r_[logit, logit[twins] - 1.5, rng.normal(-0.6, 0.7, phantoms)])
+
+    rows = np.flatnonzero((score >= WEAKEST * THRESHOLD) & _extent(box).all(axis=1))
+    rows = rows[np.argsort(frame[rows], kind="stable")]
+    seen = Detections(SIZE, trip.time, frame[rows], box[rows], score[rows], THRESHOLD)
+    return Drive(smooth_route(*recording.fixes), seen, Camera(recording.facing))
+
+
+def fading(size: np.ndarray, faults: Faults) -> np.ndarray:
+    """What a thing's logit loses for its size: the geometric mean of its width and height."""
+    return 3 * np.log2(np.maximum(faults.small / size, 1))
+
+
+def _extent(box: np.ndarray) -> np.ndarray:
+    return box[:, 2:] - box[:, :2]
+
+
+def _boxes(
+    rng: np.random.Generator, views: Views, recording: Recording
+) -> tuple[np.ndarray, np.ndarray]:
+    """Loose boxes from a shaking camera, and the geometric mean of each true width and height."""
+    shake = np.radians(rng.uniform(0.2, 1.2)) * wander(rng, (len(recording.trip.time), 2), 5)
+    edges, rises = views.edges + shake[views.frame, :1], views.rises + shake[views.frame, 1:]
+    x, y, sides = outlines(recording.mount, edges, rises)
+    girth, lean, length = (np.ptp(ends, axis=1) for ends in (sides, x, y))
+    width = (girth + lean + 1.5) * rng.lognormal(0.1, 0.18, len(x))
+    centre = rng.normal(x.mean(axis=1), 0.1 * width + 0.7)
+    foot, top = rng.normal(y, np.outer(length, [0.04, 0.12])).T
+    return np.c_[centre - width / 2, top, centre + width / 2, foot], np.sqrt(girth * length)
+
+
+def views_of(street: Street, recording: Recording) -> Views:
+    trip, mount = recording.trip, recording.mount
+    kind, place, along, _, width, height = map(np.array, zip(*street.things))
+    look = np.exp(1j * (trip.heading + mount.yaw))
+    # Things near every tenth frame stand for those near the frames around it.
+    coarse = (place - trip.place[::10, None]) / look[::10, None]
+    near = (np.abs(coarse) < 50) & (coarse.real > -4)
+    frame, thing = np.nonzero(np.repeat(near, 10, axis=0)[: len(look)])
+
+    velocity = (kind == "person") * 1.3 * (-1) ** np.arange(len(kind)) * along
+    met = trip.time[::10][np.argmin(np.abs(coarse), axis=0)]
+    walked = velocity[thing] * np.clip(trip.time[frame] - met[thing], -9, 9)
+    local = (place[thing] + walked - trip.place[frame]) / look[frame]
+    flat = np.isin(kind, FLAT)[thing]
+    across = width[thing] * np.where(flat, along[thing] / look[frame], 1j * local / np.abs(local))
+    edges = np.sort(np.angle(local[:, None] + np.outer(across, [-0.5, 0.5])), axis=1)
+    keep = (edges[:, 0] < 1.2) & (edges[:, 1] > -1.2) & (np.ptp(edges, axis=1) < np.pi)
+    frame, thing, edges, reach = frame[keep], thing[keep], edges[keep], np.abs(local[keep])
+    rises = (np.outer(height[thing], [0, 1]) - mount.height) / reach[:, None]
+
+    behind, front = frame_mates(frame)
+    middle = edges.mean(axis=1)[behind]
+    hides = (reach[front] < reach[behind]) & (edges[front, 0] < middle) & (middle < edges[front, 1])
+    whole = np.ptp(rises, axis=1)
+    np.maximum.at(rises[:, 0], behind[hides], rises[front[hides], 1])
+    visible = (rises[:, 1] - rises[:, 0]) / whole * (np.abs(edges).max(axis=1) < 1.25)
+    return Views(frame, thing, edges + mount.yaw, rises, visible)
+
+
+def outlines(mount: Mount, edges: np.ndarray, rises: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The x and the y of each thing's foot and top, and the x of its two sides."""
+    x, y = _project(mount, edges.mean(axis=1, keepdims=True), rises)
+    return x, y, _project(mount, edges, rises.mean(axis=1, keepdims=True))[0]
+
+
+def _project(mount: Mount, azimuth: np.ndarray, rise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels of directions, through a rectilinear or an equidistant lens."""
+    rays = np.stack(np.broadcast_arrays(np.cos(azimuth), np.sin(azimuth), rise), axis=-1)
+    right, down, depth = np.moveaxis(rays @ camera_axes(mount).T, -1, 0)
+    off_axis = np.hypot(right, down)
+    scale = np.arctan2(off_axis, depth) / off_axis if mount.bend else 1 / np.maximum(depth, 0.05)
+    scale *= mount.focal * SIZE[0] / 2
+    return SIZE[0] / 2 + scale * right, SIZE[1] / 2 + scale * down

@@ -1,0 +1,117 @@
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import resurveys
+from streettrees.change.comparison import Survey, change_by_line, compare
+from streettrees.geometry.shapes import Shapes
+from streettrees.streets.coverage import Surveyed
+
+AVENUE = np.column_stack([np.arange(5, 2000, 10.0), np.full(200, -6.0)])
+
+
+def road(*marks):
+    return Shapes.of_parts(1, [np.array([(a, 0.0), (b, 0)]) for a, b in zip(marks, marks[1:])])
+
+
+def inventory(xy):
+    return Survey(xy, np.full(len(xy), np.nan), np.full(len(xy), np.nan))
+
+
+def drive(xy, marks=(0, 2000), seen="right"):
+    return replace(inventory(xy), route=Surveyed(road(*marks), np.full(len(marks) - 1, seen)))
+
+
+def but(*rows):
+    return np.delete(AVENUE, list(rows), axis=0)
+
+
+def tally(*surveys, **options):
+    return Counter(compare(*surveys, **options).status.tolist())
+
+
+@pytest.mark.parametrize("misses", [0.03, 0.1])
+def test_drives_with_misses_and_drift_cry_no_wolf_yet_find_a_felled_row(misses):
+    survey = partial(resurveys.drawn, misses=misses)
+    counts = sum((resurveys.trial(seed, survey) for seed in range(4)), Counter())
+    assert counts["lost"] + counts["new"] < 0.02 * counts["kept"]
+    assert counts["rows found"] > 0.7 * counts["rows"]
+
+
+def test_an_offset_of_more_than_half_the_spacing_is_told_by_the_gaps():
+    trees = but(*range(0, 200, 7), *range(0, 200, 11))
+    drift = np.column_stack([7 + 3 * np.sin(trees[:, 0] / 300), np.full(len(trees), 3)])
+    found = compare(drive(trees), drive(trees + drift))
+    assert found.before.tolist() == found.after.tolist() == list(range(len(trees)))
+    assert found.shift_m == pytest.approx(np.hypot(*drift.T), abs=1.5)
+
+
+def test_a_row_is_lost_but_a_tree_that_either_drive_lacks_is_uncertain():
+    before, after = but(10, 70, 150), but(30, 90, 180, *range(50, 55))
+    assert tally(drive(before), drive(after)) == {"kept": 189, "lost": 5, "uncertain": 6}
+    assert tally(drive(after), drive(before)) == {"kept": 189, "new": 5, "uncertain": 6}
+
+
+def test_single_trees_are_lost_if_the_drives_miss_next_to_none():
+    assert tally(drive(AVENUE), drive(but(*range(9, 200, 25))))["lost"] == 8
+
+
+def test_a_poorer_second_drive_is_no_felling():
+    assert tally(drive(AVENUE), drive(but(*range(4, 200, 8)))) == {"kept": 175, "uncertain": 25}
+
+
+def test_what_a_drive_lacks_of_an_inventory_is_uncertain_unless_it_is_known_to_miss_none():
+    surveys = inventory(AVENUE), drive(but(*range(9, 200, 25)))
+    assert tally(*surveys)["uncertain"] == tally(*surveys, miss_rate=0)["lost"] == 8
+
+
+def test_between_inventories_every_difference_is_a_change():
+    assert tally(inventory(but(3)), inventory(but(99))) == {"kept": 198, "lost": 1, "new": 1}
+
+
+def test_a_tree_placed_badly_or_counted_twice_is_no_change():
+    after = np.vstack([but(3), AVENUE[[3, 50]] + [(0, -4), (1, 0)]])
+    assert tally(inventory(AVENUE), inventory(after)) == {"kept": 199, "uncertain": 3}
+
+
+def test_only_what_both_saw_is_compared():
+    before = drive(np.vstack([AVENUE, AVENUE[::3] * [1, -1]]), seen="both")
+    after = drive(but(*range(20, 25))[:95], marks=(0, 1000))
+    found = compare(before, after)
+    assert Counter(found.status.tolist()) == {"kept": 95, "lost": 5}
+    change = change_by_line(found, road(0, 500, 1200, 2000), [before.route, after.route])
+    np.testing.assert_equal(change["change"], [-5, 0, np.nan])
+    np.testing.assert_equal(change["kept"], [45, 50, np.nan])
+    assert change["compared_m"] == pytest.approx([500, 500, 0], abs=2)
+
+
+def test_the_two_rows_of_an_avenue_are_not_taken_for_each_other():
+    assert tally(drive(AVENUE), drive(AVENUE * [1, -1], seen="left")) == {}
+
+
+@pytest.mark.parametrize("survey", [drive, inventory])
+def test_surveys_without_trees(survey):
+    bare = survey(np.empty((0, 2)))
+    assert (tally(bare, bare), tally(bare, survey(AVENUE))) == ({}, {"new": 200})
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_the_order_of_trees_and_of_segments_changes_nothing(seed):
+    rng = np.random.default_rng(seed)
+    marks = range(0, 2001, 100)
+    seen = (AVENUE[rng.random(200) > 0.15] for _ in range(2))
+    surveys = [drive(xy + rng.normal(0, 0.7, xy.shape) + rng.normal(0, 2, 2), marks) for xy in seen]
+    route = Surveyed(
+        Shapes.of_parts(1, rng.permutation(road(*marks).parts())), np.full(20, "right")
+    )
+    shuffled = [replace(s, xy=rng.permutation(s.xy), route=route) for s in surveys]
+    plain, other = compare(*surveys), compare(*shuffled)
+    assert (plain.xy.tolist(), plain.status.tolist()) == (other.xy.tolist(), other.status.tolist())
+    for rows in plain.before, plain.after:
+        assert len(set(rows[rows >= 0])) == np.count_nonzero(rows >= 0)

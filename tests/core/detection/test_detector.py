@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from PIL import Image, ImageFilter
+
+from streettrees.detection.boxes import elect, ious, votes
+from streettrees.detection.detector import BUILT_IN, load_detector
+from streettrees.detection.onnx_export import read_network
+from streettrees.errors import UserError
+
+TRUNKS = np.array([[278, 632, 298, 742], [103, 600, 127, 764]])  # it was trained on these
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return load_detector()
+
+
+@pytest.fixture
+def photo(data):
+    return Image.open(data / "trunks" / "images" / "commons_ny13.jpg")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda photo: photo,
+        lambda photo: photo.convert("L").convert("RGB"),
+        lambda photo: photo.filter(ImageFilter.BoxBlur((4, 0))),
+    ],
+    ids=["clean", "grey", "blurred"],
+)
+def test_finds_the_trunks(detector, photo, spoil):
+    (found,) = detector.detect([np.asarray(spoil(photo))])
+    assert len(found) == 2
+    assert (ious(TRUNKS, found).max(axis=1) > 0.4).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 5000), (1080, 1920)])
+def test_a_blank_picture_of_any_shape_has_no_trunk(detector, shape):
+    assert detector.detect([np.full((*shape, 3), 128, np.uint8)])[0].shape == (0, 5)
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (1080, 1920), (1241, 376), (640, 480)])
+def test_a_scaled_frame_keeps_its_shape_and_all_that_the_network_sees(detector, size):
+    width, height = detector.input_size(*size)
+    looks = []
+    watched = replace(detector, look=lambda seen: looks.append(seen) or np.full((5, 1, 4), -9.0))
+    watched.detect([np.zeros((height, width, 3), np.uint8)])
+    assert width / height == pytest.approx(size[0] / size[1], rel=0.01)
+    assert looks[0].shape[0] <= height
+    assert looks[0].shape[1] == width
+
+
+def test_a_detector_file_of_the_first_format_runs_and_can_be_adapted(photo, tmp_path):
+    """It states no stretch, and has no measure of likeness."""
+    model = onnx.load(BUILT_IN)
+    onnx.helper.set_model_props(model, {"trunk_threshold": "0.600"})
+    for tensor in [tensor for tensor in model.graph.initializer if "likeness" in tensor.name]:
+        model.graph.node.insert(
+            0, onnx.helper.make_node("Constant", [], [tensor.name], value=tensor)
+        )
+        model.graph.initializer.remove(tensor)
+    onnx.save(model, tmp_path / "old.onnx")
+    old, head = load_detector(tmp_path / "old.onnx"), read_network(tmp_path / "old.onnx").head
+    assert old.input_size(1920, 1080) == (504, 284)
+    assert (ious(TRUNKS, old.detect([np.asarray(photo)])[0]).max(axis=1) > 0.3).all()
+    assert (head.likeness.weight.abs().sum(), head.likeness.bias) == (0, 1)
+    assert torch.equal(head.vote.weight, read_network(BUILT_IN).head.vote.weight)
+
+
+def test_the_network_for_graphics_cards_agrees_with_the_file(detector, photo):
+    seen = np.asarray(photo.resize((420, 350)))
+    grids = (look(seen) for look in (detector.look, read_network(BUILT_IN).look))
+    ours, torchs = (elect(votes(grid, photo.size))[:2] for grid in grids)
+    assert (ious(ours, torchs).max(axis=1) > 0.8).all()
+
+
+def test_settings_have_their_own_fingerprints(detector):
+    assert detector.fingerprint == load_detector().fingerprint
+    assert detector.fingerprint != load_detector(thorough=True).fingerprint
+
+
+@pytest.mark.parametrize("name", ["missing.onnx", "text.onnx", "text.pt"])
+def test_other_files_are_refused_by_name(tmp_path, name):
+    if name.startswith("text"):
+        (tmp_path / name).write_text("no model")
+    with pytest.raises(UserError, match=name):
+        load_detector(tmp_path / name)
+
+
+def test_a_checkpoint_cannot_run_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return open, (str(tmp_path / "sprung"), "w")
+
+    torch.save({"model": Trap()}, tmp_path / "trap.pt")
+    with pytest.raises(UserError, match="without running code"):
+        load_detector(tmp_path / "trap.pt")
+    assert not (tmp_path / "sprung").exists()

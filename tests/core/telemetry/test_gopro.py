@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streettrees.cameras.lenses import LENSES
+from streettrees.progress import Progress
+from streettrees.survey.recordings import join_chapters, open_recording
+from streettrees.telemetry.gpmf import read_samples
+from tests.core.films import NOON, device, encode, gps5, gps9, numbered, stamp
+
+PLACES = [(8.0, 49.0), (8.0001, 49.0)]
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "first"),
+    [
+        ("hero5", 18, (-117.32735, 33.12650)),
+        ("Fusion", 19, (-117.32744, 33.12663)),
+        ("hero7", 308, (-8.75261, 42.34258)),
+        ("hero11", 110, (-8.64998, 42.42615)),
+    ],
+)
+def test_real_telemetry(data, name, count, first):
+    payloads = read_samples((data / "gopro-telemetry" / f"{name}.raw").read_bytes())
+    lonlat = np.concatenate([samples.lonlat for samples in payloads])
+    assert len(lonlat) == count
+    assert lonlat[0] == pytest.approx(first, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["hero6", "hero6-ble"])
+def test_real_telemetry_without_a_fix(data, name):
+    assert not list(read_samples((data / "gopro-telemetry" / f"{name}.raw").read_bytes()))
+
+
+def test_a_real_file_is_timed_by_its_gps_and_names_its_lens(data):
+    recording = open_recording(data / "drives" / "gopro-max-walk.mp4")
+    assert stamp(round(recording.start)) == "2019-11-18T23:45:15+00:00"
+    assert recording.lens == LENSES["gopro-wide"]
+    assert recording.times == pytest.approx(recording.videos[0].times)
+    assert recording.fixes.time[[0, -1]] == pytest.approx([0, 10.5], abs=0.1)
+
+
+def test_gps9_drops_single_samples_and_keeps_the_others_times():
+    (samples,) = read_samples(device(gps5(PLACES, NOON), gps9(PLACES * 2, NOON, [0, 3, 0, 2])))
+    assert (samples.share.tolist(), samples.utc) == ([0.25, 0.75], NOON)
+    assert samples.lonlat.tolist() == [list(PLACES[1])] * 2
+
+
+@pytest.mark.parametrize("quality", [{"fix": 0}, {"dop": 99.99}])
+def test_poor_fixes_are_dropped(quality):
+    assert not list(read_samples(device(gps5(PLACES, NOON, **quality))))
+
+
+@given(place=st.integers(0, 130), damage=st.binary(max_size=6), length=st.integers(0, 140))
+def test_damaged_telemetry_gives_only_real_places(place, damage, length):
+    whole = device(gps5(PLACES, NOON))
+    for data in (whole[:place] + damage + whole[place + len(damage) :], whole[:length]):
+        assert all((np.abs(s.lonlat) <= (180, 90)).all() for s in read_samples(data))
+
+
+def film(path, first=0, utc=None, created=None, **options):
+    """Five seconds; `utc` are the times of its payloads, None where there is no fix."""
+    payloads = [device(gps5(PLACES, NOON + (t or 0), fix=3 * (t is not None))) for t in utc or ()]
+    tags = {} if created is None else {"creation_time": stamp(NOON + created)}
+    options = {"payloads": payloads, "tags": tags, **options}
+    return open_recording(encode(path, numbered(50, first), **options))
+
+
+@pytest.mark.parametrize(
+    ("utc", "second_times"),
+    [
+        ([0, 3, 4, 5, 6], [0, 1, 2, 3, 4]),  # a leap second arrives
+        ([None, None, 2, 3, 4], [0, 1, 2, 3, 4]),
+        ([0, 15, 30, 45, 60], [0, 15, 30, 45, 60]),  # time-lapse
+        ([0, 1, 2, 100, 101], [0, 1, 2, 100, 101]),  # joined
+        ([100, 101, 102, 0, 1], [0, 1, 2, 3603, 3604]),  # joined out of order
+    ],
+)
+def test_frames_get_real_times(tmp_path, utc, second_times):
+    recording = film(tmp_path / "a.mp4", utc=utc)
+    assert recording.times[::10] == pytest.approx(second_times)
+    assert recording.fixes.time[-2] == pytest.approx(second_times[-1])
+
+
+def chapters(files, progress=Progress()):  # noqa: B008
+    return [[video.path.stem for video in r.videos] for r in join_chapters(files, progress)]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        [["GX010007", "GX020007", "GX030007"], ["GX010008"]],
+        [["GOPR0007", "GP010007"], ["GOPR0008", "GP010008"]],
+        [["gh010007"], ["gh030007"]],
+    ],
+)
+def test_chapters_are_joined_by_name_in_any_order(tmp_path, expected):
+    names = [name for recording in expected for name in recording]
+    files = [film(tmp_path / f"{name}.MP4", 50 * n, created=0) for n, name in enumerate(names)]
+    assert chapters(files[::-1]) == chapters(files) == expected
+
+
+def test_other_files_are_joined_where_their_clocks_meet(tmp_path):
+    starts = {"c": 0, "b": 5, "a": 11, "later": 60}
+    files = [film(tmp_path / f"{name}.mp4", start, created=start) for name, start in starts.items()]
+    assert chapters(files) == [["c", "b", "a"], ["later"]]
+    assert join_chapters(files)[0].times == pytest.approx(np.arange(150) / 10)
+
+
+def test_a_first_chapter_without_a_fix_is_timed_by_the_second(tmp_path):
+    first = film(tmp_path / "GX010007.MP4", 0, [None] * 5, created=7200)
+    (recording,) = join_chapters([first, film(tmp_path / "GX020007.MP4", 50, range(5, 10))])
+    assert (recording.start, recording.fixes.time[0]) == (NOON, pytest.approx(5))
+
+
+@pytest.mark.parametrize("names", [("GX010007", "GX030007"), ("part1", "part2")])
+def test_a_time_that_is_only_the_first_files_is_not_believed(tmp_path, names):
+    files = [film(tmp_path / f"{name}.mp4", 50 * n, created=0) for n, name in enumerate(names)]
+    assert [recording.start for recording in join_chapters(files)] == [NOON, None]
+
+
+def test_a_copy_is_counted_once(tmp_path):
+    warnings = []
+    files = [film(tmp_path / name, created=0) for name in ("a.mp4", "copy.mp4")]
+    assert chapters(files, Progress(warn=warnings.append)) == [["a"]]
+    assert "copy.mp4 is the same video as a.mp4" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("tags", "start"),
+    [
+        ({"com.android.version": "14"}, NOON + 55),  # stamped when the recording ends
+        (
+            {
+                "com.apple.quicktime.creationdate": "2024-06-01T14:00:00+0200",
+                "com.apple.quicktime.make": "Apple",
+            },
+            NOON,
+        ),
+    ],
+)
+def test_phones_state_their_start_in_their_own_ways(tmp_path, tags, start):
+    tags = {"creation_time": stamp(NOON + 60), **tags}
+    recording = film(tmp_path / "a.mp4", tags=tags, muxer={"movflags": "use_metadata_tags"})
+    assert (recording.start, recording.lens) == (pytest.approx(start), LENSES["phone"])
