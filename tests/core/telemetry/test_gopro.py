@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from streettrees.cameras.lenses import LENSES
 from streettrees.progress import Progress
 from streettrees.survey.recordings import join_chapters, open_recording
-from streettrees.telemetry.gpmf import read_samples
+from streettrees.telemetry.embedded.gpmf import read_samples
 from tests.core.films import NOON, device, encode, gps5, gps9, numbered, stamp
 
 PLACES = [(8.0, 49.0), (8.0001, 49.0)]

@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streettrees.errors import UserError
-from streettrees.telemetry.gpx import read_gpx
+from streettrees.telemetry.tracks.readers import read_track
 from tests.core.films import NOON, write_gpx
 
 ROWS = [(NOON + n, 8 + n / 1e4, 49.0) for n in range(6)]
 
 
 def rows_of(path):
-    return np.concatenate([np.c_[track.time, track.lonlat] for track in read_gpx(path)])
+    return np.concatenate([np.c_[track.time, track.lonlat] for track in read_track(path)])
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def rows_of(path):
     ],
 )
 def test_real_tracks(data, name, points):
-    tracks = read_gpx(data / "gpx" / f"{name}.gpx")
+    tracks = read_track(data / "gpx" / f"{name}.gpx")
     assert list(map(len, tracks)) == points
     assert all((np.diff(track.time) > 0).all() for track in tracks)
 
@@ -41,7 +41,7 @@ def test_real_tracks(data, name, points):
 )
 def test_real_files_that_cannot_place_a_video(data, name, message):
     with pytest.raises(UserError, match=message):
-        read_gpx(data / "gpx" / f"{name}.gpx")
+        read_track(data / "gpx" / f"{name}.gpx")
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_points_without_a_time_or_a_fix_are_dropped(tmp_path):
 )
 def test_unusable_points_are_named(tmp_path, rows, message):
     with pytest.raises(UserError, match=message):
-        read_gpx(write_gpx(tmp_path / "a.gpx", rows))
+        read_track(write_gpx(tmp_path / "a.gpx", rows))
 
 
 @pytest.mark.parametrize(
@@ -104,4 +104,4 @@ def test_unusable_points_are_named(tmp_path, rows, message):
 def test_what_is_not_gpx_is_refused(tmp_path, text, message):
     (tmp_path / "a.gpx").write_text(text)
     with pytest.raises(UserError, match=message):
-        read_gpx(tmp_path / "a.gpx")
+        read_track(tmp_path / "a.gpx")

@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 
 import numpy as np
 
-from .fixes import on_earth
+from ..fixes import on_earth
 
 MAX_DOP = 10
 _HEADER = struct.Struct(">4scBH")  # key, type, item size, repeat

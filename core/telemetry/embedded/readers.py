@@ -1,0 +1,40 @@
+"""What a video file says of itself: its GPS (one reader a format, behind one list), lens, start."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from ...cameras.lenses import LENSES, Lens
+from ...media.video import Video
+from ..times import parse_time
+from . import gopro
+from .telemetry import Telemetry
+
+READERS: tuple[Callable[[Video], Telemetry | None], ...] = (gopro.read_telemetry,)
+
+
+def read_telemetry(video: Video) -> Telemetry | None:
+    """The video's own GPS track, or None if it has no fix."""
+    return next((found for read in READERS if (found := read(video))), None)
+
+
+def read_lens(video: Video) -> Lens | None:
+    """The lens that the file names, if any."""
+    by_phone = any(
+        tag.startswith(("com.android.", "com.apple.quicktime.make")) for tag in video.tags
+    )
+    return LENSES["phone"] if by_phone else gopro.read_lens(video.path)
+
+
+def read_start(video: Video) -> float | None:
+    """When the video began by the camera's own clock, in seconds since 1970."""
+    # An iPhone's `creation_time` becomes the time of export; its own tag stays.
+    stamp = video.tags.get("com.apple.quicktime.creationdate") or video.tags.get("creation_time")
+    with suppress(ValueError):
+        if stamp and np.isfinite(time := parse_time(stamp)):
+            stamped_at_end = "com.android.version" in video.tags
+            return time - video.duration_s if stamped_at_end else time
+    return None
