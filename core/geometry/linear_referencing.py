@@ -1,6 +1,7 @@
-"""Measuring along lines, cutting them, and finding the line beside a point.
+"""Linear referencing: measuring along lines, cutting them, and locating points on them.
 
-A "line" here is one part of a `Shapes`, and "along" is metres from its start.
+A "line" here is one part of a `Shapes`, and "along" is the measure from its start in metres.
+Directions are unit vectors held as complex numbers, so that a product is a rotation.
 """
 
 from __future__ import annotations
@@ -33,16 +34,16 @@ class LinePositions:
 
 
 class Lines:
-    """All the parts of some shapes, laid end to end on one measuring tape."""
+    """All the parts of some shapes, with one chainage that runs through them in turn."""
 
     def __init__(self, shapes: Shapes) -> None:
         self.shapes = shapes
         self._z = shapes.xy[:, 0] + 1j * shapes.xy[:, 1]
-        strides = np.abs(np.diff(self._z, prepend=0))
-        strides[shapes.starts[:-1]] = 1  # a gap keeps one line's end from the next one's start
-        self._tape = np.cumsum(strides)
-        self.start = self._tape[shapes.starts[:-1]]
-        self.length = self._tape[shapes.starts[1:] - 1] - self.start
+        edge_lengths = np.abs(np.diff(self._z, prepend=0))
+        edge_lengths[shapes.starts[:-1]] = 1  # a gap parts one line's end from the next's start
+        self._chainage = np.cumsum(edge_lengths)
+        self.start = self._chainage[shapes.starts[:-1]]
+        self.length = self._chainage[shapes.starts[1:] - 1] - self.start
 
     def __len__(self) -> int:
         return len(self.length)
@@ -51,7 +52,9 @@ class Lines:
         """The (n, 2) places so far along these lines, stopping at their ends."""
         if not len(line):
             return np.empty((0, 2))
-        z = np.interp(self.start[line] + np.clip(along, 0, self.length[line]), self._tape, self._z)
+        z = np.interp(
+            self.start[line] + np.clip(along, 0, self.length[line]), self._chainage, self._z
+        )
         return np.column_stack([z.real, z.imag])
 
     def ends(self) -> np.ndarray:
@@ -76,8 +79,8 @@ class Lines:
 
     def cut(self, line: np.ndarray, start: np.ndarray, end: np.ndarray) -> Lines:
         """The stretches of these lines from `start` to `end`, one feature each."""
-        first = np.searchsorted(self._tape, self.start[line] + start + HAIR_M)
-        stop = np.searchsorted(self._tape, self.start[line] + end - HAIR_M)
+        first = np.searchsorted(self._chainage, self.start[line] + start + HAIR_M)
+        stop = np.searchsorted(self._chainage, self.start[line] + end - HAIR_M)
         sizes = np.maximum(stop - first, 0) + 2
         xy = self.shapes.xy.take(ranges(first - 1, sizes), axis=0, mode="clip")
         starts = np.append(0, np.cumsum(sizes))
@@ -109,7 +112,7 @@ class Lines:
         penalty: Callable[[LinePositions], np.ndarray] | None = None,
         progress: Progress = SILENT,
     ) -> LinePositions:
-        """The nearest foot of each point that has a line within `reach`, in the points' order.
+        """Project each point on the nearest line within `reach`, if any, in the points' order.
 
         `penalty` gives metres to add to the distance of candidates; infinity rules one out.
         """
@@ -118,9 +121,13 @@ class Lines:
         best, found = np.full(len(points), np.inf), []
         for box, point in points_in_boxes(low, high, points, progress):
             edge = boxed[box]
-            feet = edges.feet(edge, point, points)
-            cost = feet.distance if penalty is None else feet.distance + penalty(feet)
-            near = np.flatnonzero((feet.distance <= reach + HAIR_M) & (cost < np.inf))
+            candidates = edges.project(edge, point, points)
+            cost = (
+                candidates.distance
+                if penalty is None
+                else candidates.distance + penalty(candidates)
+            )
+            near = np.flatnonzero((candidates.distance <= reach + HAIR_M) & (cost < np.inf))
             np.minimum.at(best, point[near], cost[near])
             found.append((point[near], edge[near], cost[near]))
         winner = np.full(len(points), len(edges.line))
@@ -128,7 +135,7 @@ class Lines:
             tied = cost <= best[point] + HAIR_M
             np.minimum.at(winner, point[tied], edge[tied])
         point = np.flatnonzero(best < np.inf)
-        return edges.feet(winner[point], point, points)
+        return edges.project(winner[point], point, points)
 
 
 class _Edges:
@@ -143,7 +150,7 @@ class _Edges:
         self.line = np.repeat(lines.order, counts)[real]
         self.origin, self.length = lines._z[vertex], np.abs(vector)
         self.heading = vector / self.length
-        self.along = lines._tape[vertex] - lines.start[self.line]
+        self.along = lines._chainage[vertex] - lines.start[self.line]
 
     def boxes(self, margin: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         edge, *span = divide(self.length, np.ceil(self.length / BOX_M))
@@ -151,10 +158,10 @@ class _Edges:
         xy = np.stack([ends.real, ends.imag], axis=-1)
         return edge, xy.min(axis=0) - margin, xy.max(axis=0) + margin
 
-    def feet(self, edge: np.ndarray, point: np.ndarray, points: np.ndarray) -> LinePositions:
+    def project(self, edge: np.ndarray, point: np.ndarray, points: np.ndarray) -> LinePositions:
         heading = self.heading[edge]
         z = points.take(point, axis=0).view(complex)[:, 0]
-        local = (z - self.origin[edge]) * heading.conj()
+        local = (z - self.origin[edge]) * heading.conj()  # real: ahead; imaginary: to the left
         ahead = np.clip(local.real, 0, self.length[edge])
         return LinePositions(
             point=point,
@@ -165,6 +172,15 @@ class _Edges:
             abeam=np.abs(local.real - ahead) <= HAIR_M,
             heading=heading,
         )
+
+
+def cosine(heading: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The cosine of the angle between directions.
+
+    >>> cosine(np.array([1j, 1j]), np.array([-1j, 1])).tolist()
+    [-1.0, 0.0]
+    """
+    return (heading * other.conj()).real
 
 
 def divide(length: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

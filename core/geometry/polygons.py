@@ -23,7 +23,7 @@ def containing(polygons: Shapes, points: np.ndarray, progress: Progress = SILENT
 def pairs_inside(
     polygons: Shapes, points: np.ndarray, progress: Progress = SILENT
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Chunks of (feature, point) for every polygon that holds a point.
+    """Chunks of (feature, point) for every polygon that holds a point, by ray casting.
 
     A point on a border belongs to the polygon to its east or, failing that, to its north.
     """
@@ -34,15 +34,20 @@ def pairs_inside(
     features, first, sides = np.unique(owner, return_index=True, return_counts=True)
     low = np.minimum.reduceat(np.minimum(start, end), first)
     high = np.maximum.reduceat(np.maximum(start, end), first)
+    by_northing = np.argsort(points[:, 1])
+    northing_rank = np.empty(len(points), np.int64)
+    northing_rank[by_northing] = np.arange(len(points))
+    south_rank, north_rank = np.searchsorted(points[by_northing, 1], [south[:, 1], north[:, 1]])
     for box, point in points_in_boxes(low, high, points, progress):
-        # Complex numbers sort by their real part and then by their imaginary part.
-        keys = box + 1j * points[point, 1]
+        # Sorted by box and then from south to north, the points level with an edge are one run.
+        keys = box.astype(np.int64) * len(points) + northing_rank[point]
         order = np.argsort(keys)
         keys, box, point = keys[order], box[order], point[order]
         boxes = np.unique(box)
-        edges, edge_box = ranges(first[boxes], sides[boxes]), np.repeat(boxes, sides[boxes])
-        begin = np.searchsorted(keys, edge_box + 1j * south[edges, 1])
-        level = np.searchsorted(keys, edge_box + 1j * north[edges, 1]) - begin
+        edges = ranges(first[boxes], sides[boxes])
+        box_key = np.repeat(boxes, sides[boxes]).astype(np.int64) * len(points)
+        begin = np.searchsorted(keys, box_key + south_rank[edges])
+        level = np.searchsorted(keys, box_key + north_rank[edges]) - begin
         crossings = np.zeros(len(point), np.int64)
         for batch in batches(level):
             edge, pair = np.repeat(edges[batch], level[batch]), ranges(begin[batch], level[batch])

@@ -79,6 +79,20 @@ def nearest(
     return index, distance
 
 
+def distinct(points: np.ndarray) -> np.ndarray:
+    """Each position once, sorted by x and then by y.
+
+    >>> distinct(np.array([[2.0, 1], [1, 5], [2, 0], [1, 5]])).tolist()
+    [[1.0, 5.0], [2.0, 0.0], [2.0, 1.0]]
+    """
+    points = points.take(np.argsort(points[:, 0]), axis=0)
+    # Sorting by both axes is slow, so only the points that share an x are sorted again.
+    same_x = np.diff(points[:, 0]) == 0
+    tied = np.flatnonzero(np.append(same_x, False) | np.append(False, same_x))
+    points[tied] = points[tied[np.lexsort(points[tied].T[::-1])]]
+    return points[np.append(True, ~same_x | (np.diff(points[:, 1]) != 0))]
+
+
 def _finite(xy: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.isfinite(xy[:, 0] + xy[:, 1]))
 

@@ -12,6 +12,7 @@ from .shapes import Shapes, ranges
 
 POINT, LINE, POLYGON = 1, 2, 3  # a multi-part type is 3 higher
 _HAS_Z = 0x80000000  # the flag that predates ISO's type codes
+_EXTRA_AXES = (0, 1, 1, 2)  # by the thousands of an ISO type code: none, Z, M, ZM
 _PLAIN_POINT = np.dtype([("order", "u1"), ("kind", "<u4"), ("xy", "<f8", 2)])
 _COUNT = (struct.Struct(">I").unpack_from, struct.Struct("<I").unpack_from)
 
@@ -31,7 +32,7 @@ def decode(blobs: Sequence[bytes], dimension: int, progress: Progress = SILENT) 
         count_at = _COUNT[order]
         (code,) = count_at(data, at + 1)
         extra, kind = divmod(code & ~_HAS_Z, 1000)
-        stride = 16 + 8 * ((extra + 1) // 2 + (code >= _HAS_Z))
+        stride = 8 * (3 if code & _HAS_Z else 2) + 8 * _EXTRA_AXES[extra]
         at += 5
         members = 1
         if kind >= POLYGON:

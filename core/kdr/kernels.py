@@ -1,4 +1,4 @@
-"""Sums of kernels around weighted points: exact where that is quick, and else by FFT.
+"""Kernel density estimation: exact sums where that is quick, else binned and convolved by FFT.
 
 A kernel is 1 at its centre here. Nothing depends on the unit of length.
 """
@@ -28,7 +28,7 @@ class Kernel:
     radius: float  # in bandwidths; the kernel is 0 beyond it
     volume: float  # in square bandwidths
     spread: float  # the bandwidth of a quartic kernel with the same variance, in bandwidths
-    nodes: int  # the fewest in a radius with which `Smoothed` is within 0.4% of a peak
+    nodes: int  # the fewest in a radius with which `BinnedSums` is within 0.4% of a peak
 
 
 KERNELS = {
@@ -57,25 +57,25 @@ class Kernels:
         return min(int(2 * self.radius) + 1, TILE)
 
 
-def sums_at_points(bumps: Kernels, progress: Progress) -> np.ndarray:
+def sums_at_points(kernels: Kernels, progress: Progress) -> np.ndarray:
     """The sum at each of the points themselves."""
-    xy, spacing = bumps.xy, bumps.radius / (bumps.kernel.nodes + 1)
+    xy, spacing = kernels.xy, kernels.radius / (kernels.kernel.nodes + 1)
     sums, side = np.empty(len(xy)), TILE * spacing
     progress(0)
-    corners, patch, crowded = _crowded_patches(xy, bumps.radius, side)
+    corners, patch, crowded = _crowded_patches(xy, kernels.radius, side)
     progress(0)
     exact = np.flatnonzero(~crowded[patch])
     split = len(exact) / len(xy)
-    for one, other, apart in pairs_within(xy[exact], xy, bumps.radius, progress.part(0, split)):
+    for one, other, apart in pairs_within(xy[exact], xy, kernels.radius, progress.part(0, split)):
         first = np.flatnonzero(np.diff(one, prepend=-1))
-        heights = bumps.kernel.shape(np.square(apart / bumps.radius)) * bumps.weights[other]
+        heights = kernels.kernel.shape(np.square(apart / kernels.radius)) * kernels.weights[other]
         sums[exact[one[first]]] = np.add.reduceat(heights, first)
     busy = np.flatnonzero(crowded)
-    for done, (at, near) in enumerate(near_squares(corners[busy], side, xy, bumps.radius)):
+    for done, (at, near) in enumerate(near_squares(corners[busy], side, xy, kernels.radius)):
         progress.part(split, 1)(done / len(busy))
-        local, own = bumps.part(near, corners[busy[at]]), patch[near] == busy[at]
-        sums[near[own]] = Smoothed(local, spacing).at(local.xy[own])
-    return np.maximum(sums, bumps.weights)
+        local, own = kernels.part(near, corners[busy[at]]), patch[near] == busy[at]
+        sums[near[own]] = BinnedSums(local, spacing).at(local.xy[own])
+    return np.maximum(sums, kernels.weights)
 
 
 def _crowded_patches(
@@ -84,90 +84,94 @@ def _crowded_patches(
     """The corners of the squares that hold points, each point's square, and which need an FFT."""
     across = round(side / radius)
     x, y = np.floor(xy.T / radius).astype(np.int64)
-    keys, patch = np.unique(x // across + 1j * (y // across), return_inverse=True)
+    column, row = x // across, y // across
+    west, south, rows = column.min(), row.min(), np.ptp(row) + 1
+    keys, patch = np.unique((column - west) * rows + row - south, return_inverse=True)
     cells, counts = np.unique(
         (patch * across + x % across) * across + y % across, return_counts=True
     )
     # A point has about four cells' worth of candidates.
     cost = np.bincount(cells // across**2, np.square(counts, dtype=float)) * 4 * PAIR_COST
     crowded = (cost > FFT_COST) & (cost.sum() > AFFORDABLE)
-    return np.column_stack([keys.real, keys.imag]) * side, patch, crowded
+    return np.column_stack([keys // rows + west, keys % rows + south]) * side, patch, crowded
 
 
 def sums_on_tiles(
-    bumps: Kernels, wanted: np.ndarray, progress: Progress
+    kernels: Kernels, wanted: np.ndarray, progress: Progress
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The corner and the sums of each wanted tile that a kernel may reach. Units are pixels."""
     # A wide kernel is smooth enough for a coarser lattice, which then serves several tiles.
-    step = max(int(bumps.radius / 24), 1)
+    step = max(int(kernels.radius / 24), 1)
     tiles = np.argwhere(wanted)[:, ::-1]
     patches, patch = np.unique(tiles // step, axis=0, return_inverse=True)
-    tiles_each = (2 * bumps.radius / TILE + 1) ** 2
-    cost_each = bumps.width**2 * tiles_each
-    exact = bumps.radius < bumps.kernel.nodes or cost_each * len(bumps.xy) <= AFFORDABLE
-    for at, near in near_squares(patches * step * TILE, step * TILE, bumps.xy, bumps.radius):
+    tiles_each = (2 * kernels.radius / TILE + 1) ** 2
+    cost_each = kernels.width**2 * tiles_each
+    exact = kernels.radius < kernels.kernel.nodes or cost_each * len(kernels.xy) <= AFFORDABLE
+    for at, near in near_squares(patches * step * TILE, step * TILE, kernels.xy, kernels.radius):
         origin = patches[at] * step * TILE
-        local, corners = bumps.part(near, origin), tiles[patch.ravel() == at] * TILE
+        local, corners = kernels.part(near, origin), tiles[patch.ravel() == at] * TILE
         if exact or cost_each * len(near) < FFT_COST * len(corners):
-            yield from ((corner, _stamp(local, corner - origin, progress)) for corner in corners)
+            yield from (
+                (corner, _exact_tile(local, corner - origin, progress)) for corner in corners
+            )
         else:
-            yield from zip(corners, _sample(local, step, corners - origin))
+            yield from zip(corners, _binned_tiles(local, step, corners - origin))
 
 
-def _stamp(bumps: Kernels, corner: np.ndarray, progress: Progress) -> np.ndarray:
+def _exact_tile(kernels: Kernels, corner: np.ndarray, progress: Progress) -> np.ndarray:
     """The exact sums on a tile."""
-    bumps = bumps.part(near_tile(bumps.xy - corner, bumps.radius), corner)
-    first = np.clip(np.ceil(bumps.xy - bumps.radius), 0, TILE - bumps.width).astype(np.int64)
-    steps, sums = np.arange(bumps.width), np.zeros(TILE * TILE)
+    kernels = kernels.part(near_tile(kernels.xy - corner, kernels.radius), corner)
+    first = np.clip(np.ceil(kernels.xy - kernels.radius), 0, TILE - kernels.width).astype(np.int64)
+    steps, sums = np.arange(kernels.width), np.zeros(TILE * TILE)
     window = (steps[:, None] * TILE + steps).ravel()
     for batch in batches(np.full(len(first), len(window)), 1 << 15):
         progress(0)  # one tile may hold millions of points
-        offsets = (first[batch] - bumps.xy[batch]).T[:, :, None] + steps
-        across, down = np.square(offsets / bumps.radius)
-        heights = bumps.kernel.shape(down[:, :, None] + across[:, None])
-        heights *= bumps.weights[batch, None, None]
+        offsets = (first[batch] - kernels.xy[batch]).T[:, :, None] + steps
+        across, down = np.square(offsets / kernels.radius)
+        heights = kernels.kernel.shape(down[:, :, None] + across[:, None])
+        heights *= kernels.weights[batch, None, None]
         pixels = (first[batch, 1:] * TILE + first[batch, :1]) + window
         np.add.at(sums, pixels.ravel(), heights.ravel())
     return sums.reshape(TILE, TILE).astype(np.float32)
 
 
-def _sample(bumps: Kernels, step: int, corners: np.ndarray) -> Iterator[np.ndarray]:
+def _binned_tiles(kernels: Kernels, step: int, corners: np.ndarray) -> Iterator[np.ndarray]:
     """The sums on some tiles, from one lattice with a node at every `step`th pixel."""
-    smoothed = Smoothed(bumps, step)
+    binned = BinnedSums(kernels, step)
     for corner in corners:
-        sums = smoothed.on_tile(corner)
+        sums = binned.on_tile(corner)
         # The lattice ripples faintly past the kernels' rims, so the rims are drawn exactly.
-        if sums.min() < smoothed.ripple:
-            reached = in_discs(smoothed.outline - corner, bumps.radius)
-            sums = np.maximum(sums, np.float32(1e-6 * bumps.weights.min())) * reached
+        if sums.min() < binned.ripple:
+            reached = in_discs(binned.outline - corner, kernels.radius)
+            sums = np.maximum(sums, np.float32(1e-6 * kernels.weights.min())) * reached
         yield sums
 
 
-class Smoothed:
+class BinnedSums:
     """The sums on a lattice of `TILE` nodes a side from (0, 0), and a margin.
 
     Each point is shared among 16 nodes with the weights of cubic interpolation. That is some ten
     times as accurate as the usual linear binning, which ranks need.
     """
 
-    def __init__(self, bumps: Kernels, spacing: float) -> None:
-        self.spacing, self.margin = spacing, math.ceil(bumps.radius / spacing) + 3
+    def __init__(self, kernels: Kernels, spacing: float) -> None:
+        self.spacing, self.margin = spacing, math.ceil(kernels.radius / spacing) + 3
         self.size = next(n for n in (540, 576, 600, 640) if n >= TILE + 2 * self.margin)
         mass = np.zeros(self.size**2)
-        for batch in batches(np.full(len(bumps.xy), 16)):
-            nodes, shares = self._stencils(bumps.xy[batch])
-            np.add.at(mass, nodes.ravel(), (shares * bumps.weights[batch]).ravel())
+        for batch in batches(np.full(len(kernels.xy), 16)):
+            nodes, shares = self._stencils(kernels.xy[batch])
+            np.add.at(mass, nodes.ravel(), (shares * kernels.weights[batch]).ravel())
         spectrum = np.fft.rfft2(mass.astype(np.float32).reshape(self.size, -1))
-        spectrum *= _spectrum(bumps.kernel, bumps.radius / spacing, self.size)
+        spectrum *= _spectrum(kernels.kernel, kernels.radius / spacing, self.size)
         self.sums = np.fft.irfft2(spectrum).astype(np.float32, copy=False)
-        self.bumps = bumps
+        self.kernels = kernels
         self.ripple = 0.02 * self.sums.max()
 
     @cached_property
     def outline(self) -> np.ndarray:
         """The points less those that nearly coincide: enough to tell how far the kernels reach."""
-        x, y = np.floor(self.bumps.xy.T * (64 / self.bumps.radius))
-        return self.bumps.xy[np.unique(y * 2**16 + x, return_index=True)[1]]
+        x, y = np.floor(self.kernels.xy.T * (64 / self.kernels.radius))
+        return self.kernels.xy[np.unique(y * 2**16 + x, return_index=True)[1]]
 
     def at(self, xy: np.ndarray) -> np.ndarray:
         stencils = (self._stencils(xy[batch]) for batch in batches(np.full(len(xy), 16)))

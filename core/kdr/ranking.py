@@ -1,4 +1,7 @@
-"""Kernel Density Ranking: a place's rank is the share of trees that stand no more densely."""
+"""Kernel Density Ranking: a place's rank is the share of trees that stand no more densely.
+
+The method of Chen and Dobra (2020), as Bahety et al. (2021) apply it to street trees.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..geometry.shapes import Shapes
-from ..geometry.spatial_index import nearest, z_order
+from ..geometry.spatial_index import distinct, nearest, z_order
 from ..progress import SILENT, Progress
 from .kernels import KERNELS, Kernels, sums_at_points, sums_on_tiles
 from .tiles import TILE, Area, Raster
@@ -60,7 +63,7 @@ class DensityMap:
             raise UserError("The surveyed layer is empty. Choose another, or leave it out.")
         spread = self.kernel.spread
         self.bandwidth = bandwidth or _rounded(
-            max(_usual_reach(self.trees, progress), 2 * (pixel or 0)) / spread
+            max(_neighbour_distance(self.trees, progress), 2 * (pixel or 0)) / spread
         )
         if not pixel:
             pixel = self._pixel_that_fits(_rounded(self.bandwidth * spread / 12), USUAL_FILLED)
@@ -85,7 +88,9 @@ class DensityMap:
         """The scale that the trees' own densities set."""
         if not len(self.trees):  # a survey that found none ranks 0 throughout
             return Ranks(np.ones(1), np.ones(1))
-        return Ranks(sums_at_points(self._bumps, progress) * self._per_hectare, self._bumps.weights)
+        return Ranks(
+            sums_at_points(self._kernels, progress) * self._per_hectare, self._kernels.weights
+        )
 
     def tiles(self, ranks: Ranks, progress: Progress = SILENT) -> Iterator[Tile]:
         """The tiles that hold data, in no set order."""
@@ -101,7 +106,7 @@ class DensityMap:
                 yield Tile(int(corner[0]), int(corner[1]), *bands)
 
     @cached_property
-    def _bumps(self) -> Kernels:
+    def _kernels(self) -> Kernels:
         positions, radius = self.raster.locate(self.trees), self.radius / self.raster.pixel
         # With near trees near each other in memory, every later step is quicker.
         order = np.argsort(z_order(positions, positions)) if len(positions) else np.arange(0)
@@ -109,13 +114,13 @@ class DensityMap:
 
     @cached_property
     def _per_hectare(self) -> np.float32:
-        """The density where the bumps sum to 1."""
+        """The density where the kernels sum to 1."""
         return np.float32(10_000 / (self.kernel.volume * self.bandwidth**2))
 
     def _sums(self, progress: Progress) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The corner and the sums of every wanted tile."""
         treeless = self.wanted.copy()
-        for corner, sums in sums_on_tiles(self._bumps, self.wanted, progress):
+        for corner, sums in sums_on_tiles(self._kernels, self.wanted, progress):
             treeless[corner[1] // TILE, corner[0] // TILE] = False
             yield corner, sums
         for corner in np.argwhere(treeless)[:, ::-1] * TILE:
@@ -138,7 +143,7 @@ class DensityMap:
             wanted = raster.touched(positions - radius, positions + radius)
         else:
             wanted = raster.touched(*Area(self.surveyed, self.corridor, raster).boxes())
-        return wanted if wanted.sum() * TILE**2 <= limit else None
+        return wanted if int(wanted.sum()) * TILE**2 <= limit else None
 
     def _pixel_that_fits(self, least: float, limit: int) -> float:
         sizes = _round_numbers(least)
@@ -197,12 +202,11 @@ def _counted(
     return trees[counted], weights[counted]
 
 
-def _usual_reach(trees: np.ndarray, progress: Progress) -> float:
+def _neighbour_distance(trees: np.ndarray, progress: Progress) -> float:
     """The median distance to a position's 30th neighbour (fewer in small layers)."""
     if not len(trees):
         return LEAST_REACH
-    places = np.sort(trees[:, 0] + 1j * trees[:, 1])
-    places = places[np.diff(places, prepend=np.inf) != 0].view(float).reshape(-1, 2)
+    places = distinct(trees)
     k = min(math.isqrt(len(places) - 1), 30)
     distances = nearest(places[:: len(places) // 2000 + 1], places, k + 1, progress)[1]
     return max(float(np.median(distances[:, -1])), LEAST_REACH)

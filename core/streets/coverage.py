@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import UserError
-from ..geometry.linear_referencing import HAIR_M, LinePositions, Lines
+from ..geometry.linear_referencing import HAIR_M, LinePositions, Lines, cosine
 from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 
@@ -50,24 +50,26 @@ class Coverage:
 
     def __init__(self, streets: Lines, route: Surveyed, progress: Progress = SILENT) -> None:
         self._streets = streets
-        feet, sides = _follow(streets, route, progress)
+        matched, sides = _map_match(streets, route, progress)
         self._limits = {
-            side: _stretches(streets, feet.line[sides & side > 0], feet.along[sides & side > 0])
+            side: _stretches(
+                streets, matched.line[sides & side > 0], matched.along[sides & side > 0]
+            )
             for side in (LEFT, RIGHT)
         }
 
     def limits(self) -> np.ndarray:
-        """Where the view of a roadside begins or ends, on the streets' measuring tape."""
+        """Where the view of a roadside begins or ends, as the streets' chainage."""
         return np.concatenate(list(self._limits.values()))
 
     def sides(self, line: np.ndarray, along: np.ndarray) -> np.ndarray:
         """The roadsides seen at these places, as a bit mask."""
         place = self._streets.start[line] + np.maximum(along, HAIR_M) - HAIR_M / 2  # ends included
-        left, right = (np.searchsorted(ends, place) % 2 for ends in self._limits.values())
-        return left * LEFT + right * RIGHT
+        left, right = (np.searchsorted(ends, place) % 2 == 1 for ends in self._limits.values())
+        return np.where(left, LEFT, 0) | np.where(right, RIGHT, 0)
 
 
-def _follow(
+def _map_match(
     streets: Lines, route: Surveyed, progress: Progress
 ) -> tuple[LinePositions, np.ndarray]:
     """Each step of the route on the nearest street that runs its way, and the sides seen there."""
@@ -75,19 +77,19 @@ def _follow(
     leg, along = driven.stations(STEP_M)
     heading = driven.heading(leg, along, STEP_M)
 
-    def agreement(feet: LinePositions) -> np.ndarray:
-        return (feet.heading * heading[feet.point].conj()).real
+    def agreement(matched: LinePositions) -> np.ndarray:
+        return cosine(matched.heading, heading[matched.point])
 
-    def crossing(feet: LinePositions) -> np.ndarray:
-        return np.where(np.abs(agreement(feet)) > PARALLEL, 0, np.inf)
+    def crossing(matched: LinePositions) -> np.ndarray:
+        return np.where(np.abs(agreement(matched)) > PARALLEL, 0, np.inf)
 
-    feet = streets.locate(driven.at(leg, along), ASTRAY_M, crossing, progress)
-    sides = sides[leg[feet.point]]
-    return feet, np.where(agreement(feet) > 0, sides, np.array([0, RIGHT, LEFT, BOTH])[sides])
+    matched = streets.locate(driven.at(leg, along), ASTRAY_M, crossing, progress)
+    sides = sides[leg[matched.point]]
+    return matched, np.where(agreement(matched) > 0, sides, np.array([0, RIGHT, LEFT, BOTH])[sides])
 
 
 def _stretches(streets: Lines, line: np.ndarray, along: np.ndarray) -> np.ndarray:
-    """Steps joined into stretches: their starts and ends in turn, on the measuring tape."""
+    """Steps joined into stretches: their starts and ends in turn, as chainage."""
     order = np.lexsort([along, line])
     line, along = line[order], along[order]
     begins = (np.diff(line, prepend=-1) != 0) | (np.diff(along, prepend=0) > GAP_M)

@@ -67,27 +67,32 @@ def street_index(
     sides = np.full(len(lines), np.nan) if streets.sides is None else streets.sides[street]
     usual = _usual_sides(lines, name, progress.part(0.2, 0.4))
     sides = np.where(np.isnan(sides) | (usual == 0), usual, sides)
-    sides = np.where(seen == BOTH, sides, np.minimum(sides, seen > 0))
+    sides = np.where(seen == BOTH, sides, np.minimum(sides, np.where(seen > 0, 1, 0)))
     seen = np.where(sides > 0, seen, 0)
 
-    def detour(feet: LinePositions) -> np.ndarray:
+    def penalty(located: LinePositions) -> np.ndarray:
         """A drive's tree prefers a roadside that was seen, unless it is across a divided road."""
-        view, kind = seen[feet.line], usual[feet.line]
-        metres = np.where(view > 0, view & side_of(feet.left) == 0, 2 * (kind != 1)) * max_distance
-        return np.where(kind == 0, np.inf, metres * from_drive)
+        view, kind = seen[located.line], usual[located.line]
+        if not from_drive:
+            return np.where(kind == 0, np.inf, 0)
+        unseen_street = (view == 0) & (kind != 1)
+        unseen_side = (view > 0) & (view & side_of(located.left) == 0)
+        return np.select(
+            [kind == 0, unseen_street, unseen_side], [np.inf, 2 * max_distance, max_distance]
+        )
 
-    feet = lines.locate(trees, max_distance, detour, progress.part(0.4, 0.8))
-    view, side = seen[feet.line], side_of(feet.left)
+    located = lines.locate(trees, max_distance, penalty, progress.part(0.4, 0.8))
+    view, side = seen[located.line], side_of(located.left)
     side = np.where(view == BOTH, side, view) if from_drive else view & side
     tree_line = np.full(len(trees), -1)
-    tree_line[feet.point] = np.where(side > 0, feet.line, -1)
+    tree_line[located.point] = np.where(side > 0, located.line, -1)
 
     pool = np.full(len(lines), -1)
     surveyed = np.flatnonzero(seen)
     pooling = progress.part(0.8, 1)
     pool[surveyed] = network.pools(lines.take(surveyed), name[surveyed], pool_length, pooling)
     count, left = (
-        np.bincount(feet.line[s], minlength=len(lines)) for s in (side > 0, side == LEFT)
+        np.bincount(located.line[s], minlength=len(lines)) for s in (side > 0, side == LEFT)
     )
     fields = _fields(count, left, lines.length.round(2), sides, seen, pool + 1)
     return StreetIndex(lines.shapes, street, fields, tree_line)
@@ -116,7 +121,7 @@ def _segments(
 
 
 def _split(lines: Lines, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The line, start and end of the pieces between these marks on the measuring tape."""
+    """The line, start and end of the pieces between these marks of chainage."""
     marks = np.sort(marks)
     line = np.searchsorted(lines.start, marks + HAIR_M) - 1
     along = marks - lines.start[line]
@@ -133,7 +138,7 @@ def _split(lines: Lines, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
 def _usual_sides(lines: Lines, name: np.ndarray, progress: Progress) -> np.ndarray:
     """Two roadsides for a street, one for a carriageway, and none for the repeat of a line."""
     divided = network.carriageways(lines, name, progress)
-    return np.where(network.repeats(lines), 0, 2 - divided)
+    return np.where(network.repeats(lines), 0, np.where(divided, 1, 2))
 
 
 def _fields(

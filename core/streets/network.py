@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.linear_referencing import LinePositions, Lines
+from ..geometry.linear_referencing import LinePositions, Lines, cosine
 from ..geometry.spatial_index import pairs_within
 from ..progress import SILENT, Progress
 from .coverage import PARALLEL
@@ -51,11 +51,12 @@ def carriageways(lines: Lines, name: np.ndarray, progress: Progress = SILENT) ->
     line, along = lines.stations(60.0)
     heading = lines.heading(line, along)
 
-    def not_a_twin(feet: LinePositions) -> np.ndarray:
-        own = name[line[feet.point]]
-        parallel = np.abs((feet.heading * heading[feet.point].conj()).real) > PARALLEL
-        beside = (feet.distance > TOUCH_M) & ((own > 0) | (feet.distance < UNNAMED_TWIN_M))
-        return np.where(parallel & beside & feet.abeam & (name[feet.line] == own), 0, np.inf)
+    def not_a_twin(other: LinePositions) -> np.ndarray:
+        own = name[line[other.point]]
+        parallel = np.abs(cosine(other.heading, heading[other.point])) > PARALLEL
+        beside = (other.distance > TOUCH_M) & ((own > 0) | (other.distance < UNNAMED_TWIN_M))
+        twin = parallel & beside & other.abeam & (name[other.line] == own)
+        return np.where(twin, 0, np.inf)
 
     twinned = lines.locate(lines.at(line, along), NAMED_TWIN_M, not_a_twin, progress).point
     votes = np.bincount(line[twinned], minlength=len(lines))
@@ -118,7 +119,7 @@ def joints(lines: Lines, progress: Progress = SILENT) -> tuple[np.ndarray, np.nd
     outwards = lines.heading(line, lines.length[line] * far, 20) * (2 * far - 1)
     a, b, _ = all_pairs(ends, ends, TOUCH_M, progress)
     a, b = a[a != b], b[a != b]
-    return a, b, (outwards[a] * outwards[b].conj()).real
+    return a, b, cosine(outwards[a], outwards[b])
 
 
 def all_pairs(
