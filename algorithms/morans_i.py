@@ -171,7 +171,7 @@ def _shapes(job: Job) -> Shapes:
         return across_antimeridian(layer.own_shapes, 360 if layer.crs.isGeographic() else EQUATOR_M)
     if layer.crs.isValid() or (kind == "distance" and job["DISTANCE"]):
         return layer.shapes
-    job.progress.warn(tr("The layer has no CRS, so nearness is judged in its own coordinates."))
+    job.progress.warn(tr("The layer has no CRS, so distance is judged in its own coordinates."))
     return layer.own_shapes
 
 

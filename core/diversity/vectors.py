@@ -63,6 +63,7 @@ def canonical_order(vectors: np.ndarray, xy: np.ndarray) -> np.ndarray:
 def canonical_places(lonlat: np.ndarray) -> np.ndarray:
     """Local metres that are the same to the last bit, whichever CRS the trees came in."""
     lonlat = np.round(lonlat * 2**27) / 2**27  # to about a millimetre
-    east, north = (lonlat - np.quantile(lonlat, 0.5, axis=0, method="lower")).T
+    middle = (len(lonlat) - 1) // 2
+    east, north = (lonlat - np.partition(lonlat, middle, axis=0)[middle]).T
     east = ((east + 180) % 360 - 180) * np.cos(np.radians(lonlat[:, 1]))
     return np.column_stack([east, north]) * METRES_PER_DEGREE

@@ -1,4 +1,4 @@
-"""What Moran's statistics would be if the values lay at random.
+"""Permutation tests: total for global Moran's I, and conditional (Anselin 1995) for local I.
 
 Shuffling a whole layer once for each permutation is slow. Both tests here draw many
 permutations from each shuffle, and every one of them is still uniformly random.
@@ -27,22 +27,22 @@ def shuffled_products(
 ) -> np.ndarray:
     """The sum over pairs of `strength * z[first] * z[second]`, for `count` permutations of `z`.
 
-    The features take random seats round a ring of shuffled values, and each turn of the ring is
-    a permutation. A feature's values over all turns are then one slice.
+    The features take random positions in the shuffled values, and each cyclic shift of those is
+    a permutation. A feature's values over all shifts are then one slice.
     """
     rng, order = np.random.default_rng(seed), _order_regardless_of_rows(z, weights)
-    turns = max(min(len(z) // 2, count, 1024, WIDEST // weights.neighbours.max()), 1)
-    blocks = _blocks(weights, strength.astype(np.float32), CACHED // turns)
-    products = np.zeros((-(-count // turns), turns))
-    values, seat = z[order].astype(np.float32), np.empty(len(z), np.int64)
+    shifts = max(min(len(z) // 2, count, 1024, WIDEST // weights.neighbours.max()), 1)
+    blocks = _blocks(weights, strength.astype(np.float32), CACHED // shifts)
+    products = np.zeros((-(-count // shifts), shifts))
+    values, position = z[order].astype(np.float32), np.empty(len(z), np.int64)
     for done, total in enumerate(products):
-        seat[order] = rng.permutation(len(z))
-        seen = sliding_window_view(np.resize(rng.permutation(values), len(z) + turns), turns)
-        for block, (features, partners, pull) in enumerate(blocks):
+        position[order] = rng.permutation(len(z))
+        seen = sliding_window_view(np.resize(rng.permutation(values), len(z) + shifts), shifts)
+        for block, (features, partners, pair_strength) in enumerate(blocks):
             if block % 256 == 0:
                 progress((done + block / len(blocks)) / len(products))
-            lags = (pull @ seen[seat[partners]])[:, 0]
-            total += np.einsum("ft,ft->t", lags, seen[seat[features]])
+            lags = (pair_strength @ seen[position[partners]])[:, 0]
+            total += np.einsum("ft,ft->t", lags, seen[position[features]])
     return products.ravel()[:count]
 
 
@@ -54,10 +54,12 @@ def _blocks(
     starts, blocks = np.cumsum(partners) - partners, []
     for width, alike in _grouped(partners):
         pairs = starts[alike, None] + np.arange(width)
-        second, pull = weights.second[pairs], strength[pairs][:, None]
+        second, pair_strength = weights.second[pairs], strength[pairs][:, None]
         step = max(size // width, 1)
         for at in range(0, len(alike), step):
-            blocks.append((alike[at : at + step], second[at : at + step], pull[at : at + step]))
+            blocks.append(
+                (alike[at : at + step], second[at : at + step], pair_strength[at : at + step])
+            )
     return blocks
 
 
@@ -93,35 +95,39 @@ def local_p_values(
 ) -> np.ndarray:
     """How unusual each feature's sum of neighbours is among sums of as many other values.
 
-    Two-sided. Shuffles are cut into hands of k values, which serve every feature that has k
-    neighbours. Each gets at least `least` hands, and typically as many as there are features.
+    A two-sided conditional permutation test. Shuffles are cut into samples of k values, shared by
+    all features with k neighbours. Each gets at least `least`, and typically one for each feature.
     """
     rng, n, order = np.random.default_rng(seed), len(z), np.argsort(z)
     z, sums, neighbours = z[order], sums[order], neighbours[order]
-    card = np.searchsorted(z, z)  # equal values play the same card, whatever their rows
+    rank = np.searchsorted(z, z)  # equal values share a rank, whatever their rows
     groups = [(k, alike[np.argsort(sums[alike])]) for k, alike in _grouped(neighbours)]
     usual = max(FEWEST / n, neighbours.mean())
     shuffles = math.ceil(max(usual, least / (n // neighbours.max())))
     step = DRAWN // n + 1
     below, above, drawn = np.zeros((3, n), np.int64)
     for done in progress.each(range(0, shuffles, step)):
-        decks = rng.permuted(np.tile(np.arange(n), (min(step, shuffles - done), 1)), axis=1)
-        dealt, place = z[decks], np.empty_like(decks)
-        np.put_along_axis(place, decks, np.arange(n), axis=1)
-        running = np.zeros((len(decks), n + 1))
-        np.cumsum(dealt, axis=1, out=running[:, 1:])
+        permuted = rng.permuted(np.tile(np.arange(n), (min(step, shuffles - done), 1)), axis=1)
+        values, place = z[permuted], np.empty_like(permuted)
+        np.put_along_axis(place, permuted, np.arange(n), axis=1)
+        running = np.zeros((len(permuted), n + 1))
+        np.cumsum(values, axis=1, out=running[:, 1:])
         for k, alike in groups:
             if done >= usual and drawn[alike[0]] >= least:
                 continue
-            hands = np.diff(running[:, ::k])
-            drawn[alike] += hands.size
-            table, low, high = np.sort(hands, axis=None), sums[alike] - EQUAL, sums[alike] + EQUAL
+            sample_sums = np.diff(running[:, ::k])
+            drawn[alike] += sample_sums.size
+            table, low, high = (
+                np.sort(sample_sums, axis=None),
+                sums[alike] - EQUAL,
+                sums[alike] + EQUAL,
+            )
             below[alike] += np.searchsorted(table, high, "right")
             above[alike] += len(table) - np.searchsorted(table, low)
-            # A feature is not its own neighbour: the hand that holds it takes the next card.
-            deck, hand = np.arange(len(decks))[:, None], place[:, card[alike]] // k
-            held = np.where(hand < n // k, hands[deck, hand % (n // k)], np.nan)
-            swapped = held - z[alike] + dealt[deck, (hand + 1) * k % n]
+            # A feature is not its own neighbour: the sample that holds it takes the next value.
+            shuffle, sample = np.arange(len(permuted))[:, None], place[:, rank[alike]] // k
+            held = np.where(sample < n // k, sample_sums[shuffle, sample % (n // k)], np.nan)
+            swapped = held - z[alike] + values[shuffle, (sample + 1) * k % n]
             below[alike] += (swapped <= high).sum(axis=0) - (held <= high).sum(axis=0)
             above[alike] += (swapped >= low).sum(axis=0) - (held >= low).sum(axis=0)
     rarer = np.minimum(below, above)
@@ -134,7 +140,7 @@ def local_p_values(
 
 
 def _tail_bound(z: np.ndarray, sums: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """Chernoff's upper bound on the chance of sums so far from 0, for those that no hand reached.
+    """Chernoff's upper bound on the chance of sums so far from 0, where no sample reached them.
 
     It holds for draws without replacement too (Hoeffding 1963), here from n - 1 of the values.
     """

@@ -87,7 +87,9 @@ def local_moran(
     p_raw = local_p_values(z, sums, weights.neighbours, permutations, seed, progress)
     p_raw[np.abs(z) < EQUAL] = 1  # at the mean, local I is 0 whatever the neighbours
     p_value = false_discovery(p_raw) if correct else p_raw
-    quadrant = (z <= 0) + 2 * ((z <= 0) != (lag <= 0))
+    high, among_high = z > 0, lag > 0
+    in_quadrant = [high & among_high, ~high & ~among_high, high & ~among_high, ~high & among_high]
+    quadrant = np.argmax(in_quadrant, axis=0)  # in the order of QUADRANTS
     kind = np.where(np.isfinite(values), CLUSTERS.index("Isolated"), CLUSTERS.index("Undefined"))
     kind[used] = np.where(p_value <= significance, quadrant, CLUSTERS.index("Not significant"))
     numbers = np.full((5, len(values)), np.nan)

@@ -1,4 +1,4 @@
-"""Forms: many small groups of trees that look alike, and their joining into taxa."""
+"""Micro-clusters of trees that look alike, and their agglomerative merging into taxa."""
 
 from __future__ import annotations
 
@@ -8,26 +8,27 @@ import numpy as np
 
 from ...progress import Progress
 from ..vectors import blockwise, renumber, sample_of, sums_by, unit
-from .pca import Looks
+from .pca import PcaScores
 from .rows import DOMINANT, Rows, pooled, repetition
 
-FEWEST_FORMS, MOST_FORMS, TREES_PER_FORM = 30, 300, 10
-KINSHIP = 0.4  # groups are joined above it. Parts of one genus have 1, and of two genera 0.
-VISUAL_DOUBT = 0.45  # the standard error of kinship that is judged by looks alone
-ROW_DOUBT = 0.1  # the least standard error of kinship that is judged by rows
-TWINS = 0.06  # a distance at which forms are kin, whatever the angle between them
+FEWEST_CLUSTERS, MOST_CLUSTERS, TREES_PER_CLUSTER = 30, 300, 10
+MERGE_THRESHOLD = 0.4  # on the merge score, which is 1 within a genus and 0 between genera
+VISUAL_SIGMA = 0.45  # the standard error of a merge score from appearance alone
+ROW_SIGMA = 0.1  # the least standard error of a merge score from rows
+TWINS = 0.06  # a distance at which clusters are merged, whatever the angle between them
 
 
-def find_forms(looks: Looks, measure: np.ndarray, progress: Progress) -> np.ndarray:
-    """Each tree's form, by spherical k-means under `measure`."""
-    trees = len(looks.scores)
-    points = unit(sample_of(looks.scores) @ measure)
-    centres = _seeds(points, np.clip(trees // TREES_PER_FORM, FEWEST_FORMS, MOST_FORMS))
+def micro_clusters(pca: PcaScores, metric: np.ndarray, progress: Progress) -> np.ndarray:
+    """Each tree's cluster, by spherical k-means under `metric`."""
+    trees = len(pca.scores)
+    points = unit(sample_of(pca.scores) @ metric)
+    count = np.clip(trees // TREES_PER_CLUSTER, FEWEST_CLUSTERS, MOST_CLUSTERS)
+    centres = _seeds(points, count)
     for _ in progress.part(0, 0.5).each(range(6)):
         centres = unit(sums_by(renumber((points @ centres.T).argmax(axis=1)), points))
-    axes = measure @ centres.T
+    axes = metric @ centres.T
     return renumber(
-        blockwise(lambda r: (looks.scores[r] @ axes).argmax(axis=1), trees, progress.part(0.5, 1))
+        blockwise(lambda r: (pca.scores[r] @ axes).argmax(axis=1), trees, progress.part(0.5, 1))
     )
 
 
@@ -46,7 +47,7 @@ def _seeds(points: np.ndarray, count: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Kinship:
+class MergeScores:
     """The evidence on whether two groups of trees are one taxon, summed over pairs of trees."""
 
     alike: np.ndarray  # their visual similarity
@@ -55,57 +56,57 @@ class Kinship:
     repetition: float  # the share of row mates that are one taxon by design, not by chance
 
     @classmethod
-    def of(cls, form: np.ndarray, looks: Looks, rows: Rows, progress: Progress) -> Kinship:
+    def of(cls, cluster: np.ndarray, pca: PcaScores, rows: Rows, progress: Progress) -> MergeScores:
         """Similarity and repetition depend on the taxa, so they are calibrated in turns.
 
         Angles are taken at the mean of the trees. A dominant genus would lie all around that mean
         and fall apart, so the first turns look for one from a centre between the taxa.
         """
-        met, expected = rows.meetings(form)
-        sizes, (means, scatter) = np.bincount(form), looks.moments(form)
+        met, expected = rows.meetings(cluster)
+        sizes, (means, scatter) = np.bincount(cluster), pca.moments(cluster)
 
         # k-means splits even a single genus along the axes of noise, so distances leave them out.
-        distances = _distances(means[:, looks.variances > looks.noise])
+        distances = _distances(means[:, pca.variances > pca.noise])
         twins = 2 - distances / TWINS
 
-        def calibrated(taxon: np.ndarray, weights: np.ndarray, rowed: bool) -> Kinship:
+        def calibrated(taxon: np.ndarray, weights: np.ndarray, rowed: bool) -> MergeScores:
             alike = _similarity(means - np.average(means, 0, weights), scatter, sizes)
             by_design = repetition(taxon, met, expected) if rowed else 0
             return cls(np.maximum(alike, twins) * expected, met, expected, by_design)
 
-        def joined(taxon: np.ndarray, rowed: bool) -> np.ndarray:
-            kinship = calibrated(taxon, _balanced(distances, sizes, taxon), rowed)
-            return pooled(kinship.join(), met, expected)
+        def merged(taxon: np.ndarray, rowed: bool) -> np.ndarray:
+            scores = calibrated(taxon, _balanced(distances, sizes, taxon), rowed)
+            return pooled(scores.merge(), met, expected)
 
-        # Joining by rows would find rows even in noise, so looks alone must show that they exist.
-        taxon = joined(np.arange(len(sizes)), False)
+        # Joining by rows would find rows even in noise, so appearance must first show them.
+        taxon = merged(np.arange(len(sizes)), False)
         rowed = repetition(taxon, met, expected) > 0 and not _clear_cut(distances)
         progress(0.5)
-        taxon = joined(taxon, rowed)
-        dominated = np.bincount(taxon, sizes).max() > DOMINANT * len(form)
+        taxon = merged(taxon, rowed)
+        dominated = np.bincount(taxon, sizes).max() > DOMINANT * len(cluster)
         return calibrated(taxon, _balanced(distances, sizes, taxon) if dominated else sizes, rowed)
 
-    def join(self, threshold: float = KINSHIP) -> np.ndarray:
-        """The taxon of each form: the closest kin are joined until none is above `threshold`."""
+    def merge(self, threshold: float = MERGE_THRESHOLD) -> np.ndarray:
+        """The taxon of each cluster: the best pair is merged until none is above `threshold`."""
         sums = np.array([self.alike, self.met, self.expected])
-        taxon = forms = np.arange(len(self.met))
-        kinship = self._between(sums, forms)
-        np.fill_diagonal(kinship, -np.inf)
-        while kinship.max() > threshold:
-            kept, gone = divmod(kinship.argmax(), len(forms))
+        taxon = clusters = np.arange(len(self.met))
+        scores = self._between(sums, clusters)
+        np.fill_diagonal(scores, -np.inf)
+        while scores.max() > threshold:
+            kept, gone = divmod(scores.argmax(), len(clusters))
             sums[:, kept] += sums[:, gone]
             sums[:, :, kept] += sums[:, :, gone]
             taxon = np.where(taxon == gone, kept, taxon)
-            others = (taxon == forms) & (forms != kept)
-            kinship[gone] = kinship[:, gone] = -np.inf
-            kinship[kept] = kinship[:, kept] = np.where(others, self._between(sums, kept), -np.inf)
+            others = (taxon == clusters) & (clusters != kept)
+            scores[gone] = scores[:, gone] = -np.inf
+            scores[kept] = scores[:, kept] = np.where(others, self._between(sums, kept), -np.inf)
         return renumber(taxon)
 
     def _between(self, sums: np.ndarray, group: np.ndarray | np.integer) -> np.ndarray:
-        """The kinship of `group` with each group: looks and rows, weighted by their precision.
+        """The merge score of `group` with each group: appearance and rows, weighted by precision.
 
         Two parts of one genus meet each other as readily as each meets itself. Where trees do not
-        stand in rows, or are few, that says nothing and looks decide.
+        stand in rows, or are few, that says nothing and appearance decides.
         """
         alike, met, expected = sums[:, group]
         if not self.repetition:
@@ -115,34 +116,33 @@ class Kinship:
         own = (own_met - 2 * np.sqrt(own_expected)) / own_expected
         lift = np.maximum(own - strangers, self.repetition)
         by_rows = np.clip((met / expected - strangers) / lift, -1, 2)
-        variance = (strangers + lift / 2) / (expected * lift**2) + ROW_DOUBT**2
-        trust = VISUAL_DOUBT**2 / (VISUAL_DOUBT**2 + variance)
-        return trust * by_rows + (1 - trust) * alike / expected
+        variance = (strangers + lift / 2) / (expected * lift**2) + ROW_SIGMA**2
+        row_weight = VISUAL_SIGMA**2 / (VISUAL_SIGMA**2 + variance)
+        return row_weight * by_rows + (1 - row_weight) * alike / expected
 
 
 def _distances(means: np.ndarray) -> np.ndarray:
-    """The squared distances between forms, scaled so that far pairs have 1."""
+    """The squared distances between clusters, scaled so that far pairs have 1."""
     squares = (means**2).sum(axis=1)
     distances = squares[:, None] + squares - 2 * means @ means.T
     return distances / (np.quantile(distances, 0.95) + 1e-9)
 
 
 def _clear_cut(distances: np.ndarray) -> bool:
-    """Whether forms are either twins or far apart. Rows could then only join mixed plantings."""
-    twins, doubtful = np.histogram(distances[np.triu_indices(len(distances), 1)], [-1, 0.15, 0.4])[
-        0
-    ]
+    """Whether clusters are twins or far apart. Rows could then only merge mixed plantings."""
+    pairs = distances[np.triu_indices(len(distances), 1)]
+    (twins, doubtful), _ = np.histogram(pairs, [-1, 0.15, 0.4])
     return doubtful < 0.25 * twins
 
 
 def _balanced(distances: np.ndarray, sizes: np.ndarray, taxon: np.ndarray) -> np.ndarray:
-    """Weights for forms under which each taxon, or crowd of similar taxa, counts once."""
+    """Weights for clusters under which each taxon, or crowd of similar taxa, counts once."""
     weights = sizes / np.bincount(taxon, sizes)[taxon]
     return weights / (np.exp(-((distances / 0.3) ** 2)) @ weights)
 
 
 def _similarity(means: np.ndarray, scatter: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The mean cosine between the trees of two forms, scaled so that close pairs have 1."""
+    """The mean cosine between the trees of two clusters, scaled so that close pairs have 1."""
     directions = means / np.sqrt(np.maximum(scatter + (means**2).sum(axis=1), 1e-12))[:, None]
     similarity = directions @ directions.T
     pairs = np.outer(sizes, sizes) - np.diag(sizes)

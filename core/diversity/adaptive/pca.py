@@ -1,4 +1,4 @@
-"""The space in which trees are compared, and the measures of likeness that are learnt in it."""
+"""Principal component analysis (PCA) of the embeddings, and the metrics learnt on its scores."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from ..vectors import blockwise, sample_of, sums_by
 from .rows import Rows
 
 FEWEST_AXES, MOST_AXES, TREES_PER_AXIS = 16, 128, 12
-EMPHASIS = 0.4  # on an axis's variance: 0.5 is the encoder's own measure, and 0 whitens it
+EMPHASIS = 0.4  # on an axis's variance: 0.5 is the encoder's own metric, and 0 whitens it
 SCENERY = 0.3  # the correlation of unlike neighbours from which an axis is taken for scenery
 
 
 @dataclass(frozen=True)
-class Looks:
+class PcaScores:
     """Trees on the principal axes of their embeddings, each scaled to variance 1.
 
-    A measure of likeness is a matrix: trees are alike where `scores @ measure` point one way.
+    A metric is a matrix: trees are alike where `scores @ metric` point one way.
     """
 
     scores: np.ndarray
@@ -27,12 +27,12 @@ class Looks:
     noise: float  # the largest variance that an axis could have by chance
 
     @classmethod
-    def of(cls, vectors: np.ndarray, order: np.ndarray, progress: Progress) -> Looks:
-        """The looks of `vectors[order]`."""
+    def of(cls, vectors: np.ndarray, order: np.ndarray, progress: Progress) -> PcaScores:
+        """The PCA of `vectors[order]`."""
         sample = sample_of(order)
         mean = vectors[sample].mean(axis=0, dtype=float).astype(np.float32)
         variances, axes = _eigen(_covariance(vectors[sample] - mean))
-        noise = _noise_edge(variances, len(sample))
+        noise = _marchenko_pastur_edge(variances, len(sample))
         if variances[0] <= noise:
             if len(sample) >= 20 and variances.sum() < 0.5:  # one picture, with noise on it
                 variances[:] = 0
@@ -48,19 +48,19 @@ class Looks:
         return self.scores[:, len(self.variances) // 2 :][:, -32:]
 
     def visual(self) -> np.ndarray:
-        """The encoder's measure, with its strongest axes toned down."""
+        """The encoder's metric, with its strongest axes toned down."""
         weights = self.variances**EMPHASIS
         return np.diag(weights / np.linalg.norm(weights))
 
     def moments(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Under the visual measure, each group's mean and the mean squared distance from it."""
+        """Under the visual metric, each group's mean and the mean squared distance from it."""
         sizes, weights = np.bincount(group), np.diag(self.visual())
         means = sums_by(group, self.scores) * weights / sizes[:, None]
         squares = self.scores**2 @ weights**2
         return means, np.bincount(group, squares) / sizes - (means**2).sum(axis=1)
 
-    def among_kin(self, rows: Rows, genus: np.ndarray) -> np.ndarray:
-        """A measure that stresses what row mates share, and trees of one known genus.
+    def from_rows(self, rows: Rows, genus: np.ndarray) -> np.ndarray:
+        """A metric that stresses what row mates share, and trees of one known genus.
 
         Without either, it is the visual one.
         """
@@ -71,10 +71,10 @@ class Looks:
             own, label = self.scores[known], genus[known]
             fellows = (sums_by(label, own)[label] - own) / np.bincount(label)[label, None]
             parts.append(_shared_axes(own, fellows))
-        return np.hstack(parts, dtype=np.float32)
+        return np.hstack(parts).astype(np.float32)
 
     def between(self, taxon: np.ndarray) -> np.ndarray:
-        """A measure that stresses what tells these taxa apart."""
+        """A metric that stresses what tells these taxa apart: Fisher's linear discriminants."""
         whitening, means = self.discriminant(taxon)
         weights = np.sqrt(np.bincount(taxon), dtype=np.float32)
         spread, axes = _eigen((means.T * weights) @ means)
@@ -89,7 +89,7 @@ class Looks:
         whitening = axes / np.sqrt((1 - shrinkage) * within + shrinkage)
         return whitening, means @ whitening
 
-    def without_scenery(self, taxon: np.ndarray, rows: Rows, progress: Progress) -> Looks:
+    def without_scenery(self, taxon: np.ndarray, rows: Rows, progress: Progress) -> PcaScores:
         """Drop the axes on which even neighbours of different taxa agree: light and backdrop."""
         tree, mate = sample_of(np.argwhere(taxon[rows.mates] != taxon[:, None])).T
         pairs, size = max(len(tree), 1), len(self.variances)
@@ -100,18 +100,18 @@ class Looks:
         variances, turn = _eigen((kept.T * self.variances) @ kept)
         basis = kept @ turn
         scores = blockwise(lambda block: self.scores[block] @ basis, len(taxon), progress)
-        return Looks(scores, variances, self.noise if variances[0] > self.noise else 0)
+        return PcaScores(scores, variances, self.noise if variances[0] > self.noise else 0)
 
 
-def _shared_axes(trees: np.ndarray, kin: np.ndarray) -> np.ndarray:
-    """The axes on which trees agree with their kin, scaled by how far that exceeds chance."""
-    shared, axes = _eigen(trees.T @ kin / len(trees))
+def _shared_axes(trees: np.ndarray, mates: np.ndarray) -> np.ndarray:
+    """The axes on which trees agree with their mates, scaled by how far that exceeds chance."""
+    shared, axes = _eigen(trees.T @ mates / len(trees))
     # Chance gives as large a positive correlation as it gives a negative one.
     beyond_chance = np.maximum(shared + min(shared[-1], 0), 0)
     return (axes * np.sqrt(beyond_chance))[:, beyond_chance > 0]
 
 
-def _noise_edge(variances: np.ndarray, trees: int) -> float:
+def _marchenko_pastur_edge(variances: np.ndarray, trees: int) -> float:
     """The Marchenko-Pastur edge for round noise, plus a margin.
 
     The level of the noise is the median variance, unless the least ones show that it is lower.

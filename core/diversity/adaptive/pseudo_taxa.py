@@ -1,7 +1,7 @@
 """City-wide pseudo-taxa that need no labels and no thresholds.
 
-Trees are split into many small forms, forms are joined where looks and planting rows say that
-they are one taxon, and each tree is then classified with the help of its neighbours.
+Trees are split into micro-clusters, which are merged where appearance and planting rows say
+that they are one taxon. Each tree is then classified with the help of its neighbours.
 """
 
 from __future__ import annotations
@@ -14,11 +14,11 @@ from ...inventory.taxa import Taxa
 from ...progress import SILENT, Progress
 from ..vectors import canonical_order, canonical_places, renumber
 from .classifier import classify
-from .micro_clusters import KINSHIP, Kinship, find_forms
-from .pca import Looks
+from .micro_clusters import MERGE_THRESHOLD, MergeScores, micro_clusters
+from .pca import PcaScores
 from .rows import Rows, repetition
 
-LEEWAY = 0.12  # in kinship, for the coarser and the finer alternative
+THRESHOLD_STEP = 0.12  # in merge score, for the coarser and the finer alternative
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ def find_taxa(
     order = canonical_order(vectors, xy)
     genus = np.full(len(order), -1) if known is None else known.code[order]
     genera = np.array([], object) if known is None else known.names
-    looks = Looks.of(vectors, order, progress.part(0, 0.1))
-    if len(looks.variances):
-        taxon, *alternatives = _learn(looks, xy[order], genus, len(genera), progress.part(0.1, 1))
+    pca = PcaScores.of(vectors, order, progress.part(0, 0.1))
+    if len(pca.variances):
+        taxon, *alternatives = _learn(pca, xy[order], genus, len(genera), progress.part(0.1, 1))
     else:  # every tree has the same picture
         taxon, alternatives = np.where(genus < 0, len(genera), genus), []
     rows = np.argsort(order)
@@ -45,24 +45,30 @@ def find_taxa(
 
 
 def _learn(
-    looks: Looks, xy: np.ndarray, genus: np.ndarray, genera: int, progress: Progress
+    pca: PcaScores, xy: np.ndarray, genus: np.ndarray, genera: int, progress: Progress
 ) -> list[np.ndarray]:
     """The taxa, numbered from `genera` up unless they are a known genus, and their alternatives."""
-    rows = Rows.of(xy, looks.details(), progress.part(0, 0.25))
+    rows = Rows.of(xy, pca.details(), progress.part(0, 0.25))
 
-    def group(measure: np.ndarray, progress: Progress) -> tuple[np.ndarray, Kinship, np.ndarray]:
-        form = find_forms(looks, measure, progress.part(0, 0.4))
-        kinship = Kinship.of(form, looks, rows, progress.part(0.4, 0.5))
-        taxon = classify(kinship.join()[form], looks, rows, progress.part(0.5, 1))
-        return form, kinship, renumber(taxon)
+    def group(metric: np.ndarray, progress: Progress) -> tuple[np.ndarray, MergeScores, np.ndarray]:
+        cluster = micro_clusters(pca, metric, progress.part(0, 0.4))
+        merging = MergeScores.of(cluster, pca, rows, progress.part(0.4, 0.5))
+        taxon = classify(merging.merge()[cluster], pca, rows, progress.part(0.5, 1))
+        return cluster, merging, renumber(taxon)
 
-    _, kinship, taxon = group(looks.among_kin(rows, genus), progress.part(0.25, 0.5))
-    plain = looks.without_scenery(taxon, rows, progress.part(0.5, 0.52))
-    if kinship.repetition and plain is not looks:
-        looks = plain
-        *_, taxon = group(looks.among_kin(rows, genus), progress.part(0.52, 0.65))
-    form, kinship, taxon = group(looks.between(taxon), progress.part(0.65, 0.9))
-    groupings = [taxon, *(kinship.join(KINSHIP + step)[form] for step in (-LEEWAY, LEEWAY))]
+    _, merging, taxon = group(pca.from_rows(rows, genus), progress.part(0.25, 0.5))
+    plain = pca.without_scenery(taxon, rows, progress.part(0.5, 0.52))
+    if merging.repetition and plain is not pca:
+        pca = plain
+        *_, taxon = group(pca.from_rows(rows, genus), progress.part(0.52, 0.65))
+    cluster, merging, taxon = group(pca.between(taxon), progress.part(0.65, 0.9))
+    groupings = [
+        taxon,
+        *(
+            merging.merge(MERGE_THRESHOLD + step)[cluster]
+            for step in (-THRESHOLD_STEP, THRESHOLD_STEP)
+        ),
+    ]
     if taxon.any() and not repetition(np.arange(taxon.max() + 1), *rows.meetings(taxon)):
         # The photos of one genus fall into groups as distinct as those of ten. Only rows can tell.
         groupings.append(np.zeros_like(taxon))
@@ -71,18 +77,24 @@ def _learn(
             "nearly all the trees are one, the map overstates their diversity: check their photos."
         )
     if genera:
-        groupings = [_with_genera(grouping, form, genus, genera) for grouping in groupings]
-        groupings[0] = classify(groupings[0], looks, rows, progress.part(0.9, 1), genus >= 0)
+        groupings = [_with_genera(grouping, cluster, genus, genera) for grouping in groupings]
+        groupings[0] = classify(groupings[0], pca, rows, progress.part(0.9, 1), genus >= 0)
     return groupings
 
 
-def _with_genera(taxon: np.ndarray, form: np.ndarray, genus: np.ndarray, genera: int) -> np.ndarray:
-    """A tree's own genus, else its form's, else its taxon's, else its taxon from `genera` up."""
-    choices = [genus, _elected(form, genus, genera, 3), _elected(taxon, genus, genera, 1)]
+def _with_genera(
+    taxon: np.ndarray, cluster: np.ndarray, genus: np.ndarray, genera: int
+) -> np.ndarray:
+    """A tree's own genus, else its cluster's, else its taxon's, else its taxon from `genera` up."""
+    choices = [
+        genus,
+        _majority_genus(cluster, genus, genera, 3),
+        _majority_genus(taxon, genus, genera, 1),
+    ]
     return np.select([choice >= 0 for choice in choices], choices, taxon + genera)
 
 
-def _elected(group: np.ndarray, genus: np.ndarray, genera: int, quorum: int) -> np.ndarray:
+def _majority_genus(group: np.ndarray, genus: np.ndarray, genera: int, quorum: int) -> np.ndarray:
     """For each tree, the genus of most known trees in its group, or -1."""
     sizes, known = np.bincount(group), genus >= 0
     votes = np.bincount(group[known] * genera + genus[known], minlength=len(sizes) * genera)

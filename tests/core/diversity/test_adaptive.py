@@ -72,7 +72,7 @@ def test_neighbours_that_share_a_picture_do_not_split_their_genus(noise):
 
 
 @pytest.mark.parametrize("noise", [0, 0.02])
-def test_a_monoculture_is_one_taxon(noise):
+def test_copies_of_one_picture_are_one_taxon(noise):
     forest, vectors = town(300)
     same = vectors[0] + noise * np.random.default_rng(0).standard_normal(vectors.shape, np.float32)
     assert taxa_of(forest, unit(same)).names.tolist() == ["Taxon 1"]
