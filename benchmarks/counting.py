@@ -28,6 +28,7 @@ from streettrees.survey.paper import count_in_band
 from streettrees.survey.records import Drive
 from streettrees.survey.segments import cut_segments
 
+from . import real_drives
 from .harness import DATA, print_table
 
 FIRST_SEED = 1000
@@ -132,7 +133,7 @@ def rendered(routes: int) -> Iterator[list[object]]:
         yield [seed, recording.facing, *counts, *np.median(errors, axis=0)]
 
 
-def real() -> Iterator[list[object]]:
+def clips() -> Iterator[list[object]]:
     for name, gps in ("gopro-max-walk.mp4", []), ("kitti-saplings.mp4", ["kitti-saplings.gpx"]):
         survey = count_trees(DATA / "drives" / name, [DATA / "drives" / file for file in gps])
         sides = list(survey.fields["side"])
@@ -146,7 +147,8 @@ def main() -> None:
     parser.add_argument("--routes", type=int, help="by default 200, or 14 when rendered")
     run, routes = vars(parser.parse_args()).values()
     if run == "real":
-        print_table(["Clip", "Left", "Right", "Offsets (m)"], real())
+        real_drives.main()
+        print_table(["Clip", "Left", "Right", "Offsets (m)"], clips())
     elif run == "rendered":
         headers = ["Seed", "Camera", "Passes", "True", "Counted", "Matched", *POSITION]
         print_table(headers, rendered(routes or 14))
