@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .boxes import PATCH
+from .dense import PATCH
 
 WIDTH, HEADS, GRID = 384, 6, 37
 TAPS = (3, 6, 9, 12)  # early blocks know where edges are, late ones what a tree is

@@ -17,13 +17,14 @@ from PIL import Image, ImageOps
 from ..compute.onnx_runtime import onnxruntime
 from ..digests import file_digest
 from ..errors import UserError
-from .boxes import PATCH, elect, votes
+from .box_voting import vote_boxes
+from .dense import PATCH, decode
 
 BUILT_IN = Path(__file__).with_name("built_in.onnx")
 
 
 class View(NamedTuple):
-    """One look at a picture."""
+    """The size and handedness of a picture in one forward pass."""
 
     pixels: int
     mirrored: bool = False
@@ -62,7 +63,7 @@ class Detector(Protocol):
 def load_detector(path: Path | None = None, thorough: bool = False) -> Detector:
     """The built-in detector, one adapted from it, or an ultralytics YOLO model.
 
-    A `thorough` one takes several, closer looks: right for photos, too slow for video.
+    A `thorough` one uses test-time augmentation: right for photos, too slow for video.
     """
     path = path or BUILT_IN
     kind = path.suffix.lower() if path.is_file() else None
@@ -75,9 +76,9 @@ def load_detector(path: Path | None = None, thorough: bool = False) -> Detector:
 
 @dataclass
 class TrunkDetector:
-    """The network of `trunks.network`, wherever it runs."""
+    """The network of `network.py`, wherever it runs."""
 
-    look: Callable[[np.ndarray], np.ndarray]  # from a picture to its grid of votes
+    forward: Callable[[np.ndarray], np.ndarray]  # from a picture to its grid of dense predictions
     views: Sequence[View]
     stretch: float  # how much wider than life the network is used to seeing things
     threshold: float
@@ -98,17 +99,17 @@ class TrunkDetector:
 
     def _find(self, picture: Image.Image) -> np.ndarray:
         sizes = [view.size(picture.width * self.stretch, picture.height) for view in self.views]
-        cast = []
+        predictions = []
         for view, size in zip(self.views, sizes):
             seen = picture.resize(size, Image.Resampling.BILINEAR)
-            grid = self.look(np.asarray(ImageOps.mirror(seen) if view.mirrored else seen))
-            cast.append(votes(grid, sizes[0], view.mirrored))
+            grid = self.forward(np.asarray(ImageOps.mirror(seen) if view.mirrored else seen))
+            predictions.append(decode(grid, sizes[0], view.mirrored))
         scale = np.divide(picture.size, sizes[0])
-        return elect(*cast) * np.r_[scale, scale, 1]
+        return vote_boxes(*predictions) * np.r_[scale, scale, 1]
 
 
 def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> TrunkDetector:
-    """Read a file that `trunks.portable` wrote."""
+    """Read a file that `onnx_export` wrote."""
     if not path.is_file():
         raise UserError(f"The detector {path} does not exist. Leave it empty for the built-in one.")
     options = onnxruntime.SessionOptions()
@@ -123,16 +124,16 @@ def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> Trun
             "or leave it empty for the built-in one."
         ) from error
 
-    def look(picture: np.ndarray) -> np.ndarray:
+    def forward(picture: np.ndarray) -> np.ndarray:
         return session.run(None, {"pictures": picture[None]})[0][0]
 
     fingerprint = "-".join([file_digest(path)[:16], *(str(view.pixels) for view in views)])
-    if look_on_gpu := _look_on_gpu(path):
-        return TrunkDetector(look_on_gpu, views, stretch, threshold, fingerprint)
-    return TrunkDetector(look, views, stretch, threshold, fingerprint, os.cpu_count() or 1)
+    if forward_on_gpu := _forward_on_gpu(path):
+        return TrunkDetector(forward_on_gpu, views, stretch, threshold, fingerprint)
+    return TrunkDetector(forward, views, stretch, threshold, fingerprint, os.cpu_count() or 1)
 
 
-def _look_on_gpu(path: Path) -> Callable[[np.ndarray], np.ndarray] | None:
+def _forward_on_gpu(path: Path) -> Callable[[np.ndarray], np.ndarray] | None:
     apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
     if not (apple_silicon or shutil.which("nvidia-smi")):
         return None  # without the seconds that torch takes to import
@@ -140,4 +141,4 @@ def _look_on_gpu(path: Path) -> Callable[[np.ndarray], np.ndarray] | None:
     from .onnx_export import read_network
 
     device = best_device()
-    return None if device.type == "cpu" else read_network(path).to(device).look
+    return None if device.type == "cpu" else read_network(path).to(device).predict

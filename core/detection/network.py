@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from ..compute.device import quick_dtype
 from .backbone import FEATURES, TAPS, Backbone
-from .boxes import COLUMNS
+from .dense import COLUMNS
 
 WIDTH = 128
 LAST_TAP = FEATURES // len(TAPS)
@@ -19,7 +19,7 @@ LEAST_LIKENESS, VETO = 0.6, 14  # below that likeness to a trunk, logits fall by
 
 
 class Head(nn.Module):
-    """Features to the grid of votes (n, 5, rows, columns * COLUMNS) that `boxes.votes` reads."""
+    """Features to the grid (n, 5, rows, columns * COLUMNS) that `dense.decode` reads."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ class Head(nn.Module):
 
 
 class Network(nn.Module):
-    """RGB bytes (n, height, width, 3) to the grid of votes."""
+    """RGB bytes (n, height, width, 3) to the grid of dense predictions."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,8 +68,8 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.backbone.summary.device
 
-    def look(self, picture: np.ndarray) -> np.ndarray:
-        """The grid of one picture."""
+    def predict(self, picture: np.ndarray) -> np.ndarray:
+        """One forward pass on one picture."""
         with torch.no_grad(), quickly(self.device):
             return self(torch.tensor(picture, device=self.device)[None])[0].float().cpu().numpy()
 

@@ -13,7 +13,7 @@ from onnx import numpy_helper
 
 from ..compute.onnx_runtime import quantizer
 from ..storage import replacing
-from .boxes import PATCH, STRETCH
+from .dense import PATCH, STRETCH
 from .network import Network
 
 

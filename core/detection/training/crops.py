@@ -1,4 +1,4 @@
-"""Random views of labelled pictures, and what the network should answer on them."""
+"""Data augmentation: random views of labelled pictures."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 from scipy.ndimage import correlate1d, uniform_filter, uniform_filter1d
 
-from ..boxes import COLUMNS, PATCH, STRETCH, areas, cell_centres
+from ..boxes import areas
+from ..dense import STRETCH
 from .examples import Example
 from .saplings import as_sapling, pinched
 
@@ -101,26 +102,3 @@ def _weathered(picture: Image.Image, rng: np.random.Generator) -> Image.Image:
     if rng.random() < 0.25:
         pixels = uniform_filter1d(pixels, rng.choice([3, 3, 5, 7]), axis=1)  # the vehicle moves
     return Image.fromarray((255 * pixels.clip(0, 1)).astype(np.uint8))
-
-
-def targets(example: Example) -> np.ndarray:
-    """Seven planes: the wanted score and box of each cell, then the weights of the two."""
-    width, height = example.picture.size
-    x, y = cell_centres(height // PATCH, width // PATCH * COLUMNS)
-    planes = np.zeros((7, *x.shape), np.float32)
-    planes[5] = 1
-    for x0, y0, x1, y1 in example.ignore:
-        planes[5, (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)] = 0
-    for x0, y0, x1, y1 in example.trunks[np.argsort(-areas(example.trunks))]:
-        step = (x0 + x1) / 2 - x
-        across = np.abs(step) / max((x1 - x0) / 2, PATCH / COLUMNS)
-        along = np.abs(y - (y0 + y1) / 2) - max(y1 - y0, PATCH) / 2
-        near = (across <= 1.2) & (along <= PATCH / 2)
-        core = (across <= 0.6) & (along <= 0)
-        lengths = np.stack([np.full_like(x, x1 - x0), y - y0, y1 - y]).clip(PATCH / 4)
-        planes[:5, near] = np.stack([core, step / PATCH, *np.log(lengths / PATCH)])[:, near]
-        # A thin, far trunk counts nearly as much as a near one. Loose edges count for nothing.
-        planes[5, near] = core[near] * (20 / max(core.sum(), 4)) ** 0.7
-        inside = near & (along <= 0)
-        planes[6, near] = inside[near] / max(inside.sum(), 1)
-    return planes

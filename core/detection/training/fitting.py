@@ -14,15 +14,16 @@ from torch.nn import functional
 from ...compute.device import quick_dtype
 from ...progress import Progress
 from ..backbone import FEATURES
-from ..boxes import COLUMNS
+from ..dense import COLUMNS
 from ..network import LAST_TAP, Head, Network, quickly
-from .crops import random_view, targets
+from .crops import random_view
 from .examples import Example
+from .targets import BOX, BOX_WEIGHT, LOG_WIDTH, SCORE, SCORE_WEIGHT, targets
 
 CROP = (336, 168)
 BATCH = 8
 IMPOSTORS = 0.1  # the share of views whose trunks are turned into something else
-FALSE_VOTES = 6  # about as many as make a false box
+HARD_NEGATIVES = 6  # cells in each view: about as many as make a false box
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def fit_head(
 ) -> None:
     """Train on the views of the examples for which `chosen` is true.
 
-    A view that drew false votes, as poles do, costs extra and comes up more often.
+    Hard negatives are mined: a view that scores high off its trunks, as on a pole, costs extra
+    and comes up more often.
     """
     rng, odds = np.random.default_rng(0), chosen[views.owner].astype(float)
     device = head.vote.weight.device
@@ -65,7 +67,9 @@ def fit_head(
     optimiser = torch.optim.AdamW(
         head.parameters(), rate, (0.9, 0.98), weight_decay=0.2, fused=True
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _pace((step + 1) / steps))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: _warm_up_and_cosine((step + 1) / steps)
+    )
     for _ in progress.each(range(steps)):
         rows = rng.choice(len(odds), BATCH, p=odds / odds.sum())
         features = torch.stack([views.features[row] for row in rows])
@@ -76,7 +80,7 @@ def fit_head(
         wanted = wanted.to(device)
         with quickly(device):
             grid = head(features.to(device, quick_dtype(device))).float()
-        false = _false_votes(grid, wanted)
+        false = _hard_negatives(grid, wanted)
         odds[rows] = 0.2 + 2 * false.detach().sigmoid().mean(1).cpu().numpy()
         (_loss(grid, wanted) + (false.sigmoid() * functional.softplus(false)).mean()).backward()
         nn.utils.clip_grad_norm_(head.parameters(), 5)
@@ -88,7 +92,7 @@ def fit_head(
 
 def _measure_likeness(head: Head, views: Views, rows: np.ndarray) -> None:
     """Change the measure no more than these trunks need: a few dozen pictures show few kinds."""
-    on_trunk = views.wanted[rows, 0] * views.wanted[rows, 5]
+    on_trunk = views.wanted[rows, SCORE] * views.wanted[rows, SCORE_WEIGHT]
     if not on_trunk.any():
         return
     shares = on_trunk.reshape(len(rows), -1, COLUMNS).sum(axis=2) / on_trunk.sum()
@@ -104,8 +108,7 @@ def _measure_likeness(head: Head, views: Views, rows: np.ndarray) -> None:
 
 def _background(views: Views, row: int) -> Tensor:
     """The features of a view's patches that surely show no trunk."""
-    *_, score_weight, box_weight = views.wanted[row]
-    clear = (score_weight > 0) & (box_weight == 0)
+    clear = (views.wanted[row, SCORE_WEIGHT] > 0) & (views.wanted[row, BOX_WEIGHT] == 0)
     return views.features[row][clear.reshape(len(clear), -1, COLUMNS).all(axis=2)]
 
 
@@ -117,30 +120,30 @@ def _impersonate(
     They keep their early features, and their late ones move to those of one of the `others`. Few
     pictures show a hydrant or a bollard, and a head that goes by shape takes those for trunks.
     """
-    patches = wanted[6].unflatten(1, (-1, COLUMNS)).any(dim=2)
+    patches = wanted[BOX_WEIGHT].unflatten(1, (-1, COLUMNS)).any(dim=2)
     if patches.any() and len(others):
         late = features[..., FEATURES // 2 :]
         late[patches] += others[rng.integers(len(others)), FEATURES // 2 :] - late[patches].mean(0)
         cells = patches.repeat_interleave(COLUMNS, 1)
-        wanted[0, cells], wanted[5, cells], wanted[6] = 0, 1, 0
+        wanted[SCORE, cells], wanted[SCORE_WEIGHT, cells], wanted[BOX_WEIGHT] = 0, 1, 0
 
 
 def _loss(grid: Tensor, wanted: Tensor) -> Tensor:
-    """How far a batch of votes is from its `crops.targets`."""
-    logit, (score, *_, score_weight, box_weight) = grid[:, 0], wanted.unbind(1)
-    surprise = functional.binary_cross_entropy_with_logits(logit, score, reduction="none")
-    focal = (logit.sigmoid() - score).abs() * surprise  # the easy sky must not drown the poles
-    step, width, up, down = (grid[:, 1:] - wanted[:, 1:5]).abs().unbind(1)
-    box = 2 * step / wanted[:, 2].exp().clamp(min=0.7) + width + (up + down) / 2
-    return (focal * score_weight / 10 + box * box_weight).sum() / len(grid)
+    """A focal loss on the scores (Lin et al. 2017), and an L1 loss on the boxes."""
+    logit, score = grid[:, SCORE], wanted[:, SCORE]
+    entropy = functional.binary_cross_entropy_with_logits(logit, score, reduction="none")
+    focal = (logit.sigmoid() - score).abs() * entropy  # the easy sky must not drown the poles
+    step, width, up, down = (grid[:, BOX] - wanted[:, BOX]).abs().unbind(1)
+    box = 2 * step / wanted[:, LOG_WIDTH].exp().clamp(min=0.7) + width + (up + down) / 2
+    return (focal * wanted[:, SCORE_WEIGHT] / 10 + box * wanted[:, BOX_WEIGHT]).sum() / len(grid)
 
 
-def _false_votes(grid: Tensor, wanted: Tensor) -> Tensor:
+def _hard_negatives(grid: Tensor, wanted: Tensor) -> Tensor:
     """The highest logits on each view's background."""
-    background = (wanted[:, 0] == 0) & (wanted[:, 5] > 0)
-    return grid[:, 0].masked_fill(~background, -20).flatten(1).topk(FALSE_VOTES).values
+    background = (wanted[:, SCORE] == 0) & (wanted[:, SCORE_WEIGHT] > 0)
+    return grid[:, SCORE].masked_fill(~background, -20).flatten(1).topk(HARD_NEGATIVES).values
 
 
-def _pace(done: float) -> float:
+def _warm_up_and_cosine(done: float) -> float:
     """The share of the learning rate: a short rise, then a long fall."""
     return min(done / 0.08, 1) * math.cos(done * math.pi / 2) ** 2

@@ -38,10 +38,11 @@ def _staked(example: Example, trunk: np.ndarray, rng: np.random.Generator) -> Ex
     """Two to four posts on a ring, upright or leaning in, with a rail at the top."""
     middle, foot, length = trunk[::2].mean(), trunk[3], trunk[3] - trunk[1]
     count = rng.integers(2, 5)
-    around = np.exp(2j * np.pi * (rng.random() + np.arange(count) / count))
-    ring = around * length * rng.uniform(0.12, 0.3)
-    feet = np.c_[middle + ring.real, foot + 0.15 * ring.imag]
-    tops = np.c_[middle + ring.real * rng.uniform(0.5, 1), feet[:, 1]]
+    angles = 2 * np.pi * (rng.random() + np.arange(count) / count)
+    radius = length * rng.uniform(0.12, 0.3)
+    across, nearer = radius * np.cos(angles), radius * np.sin(angles)
+    feet = np.c_[middle + across, foot + 0.15 * nearer]
+    tops = np.c_[middle + across * rng.uniform(0.5, 1), feet[:, 1]]
     tops[:, 1] -= length * rng.uniform(0.55, 1)
     girth = max(round(length * rng.uniform(0.025, 0.05)), 1)
 

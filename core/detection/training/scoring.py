@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...progress import SILENT, Progress
-from ..boxes import WEAKEST, areas, intersections, ious
+from ..boxes import areas, intersections, ious
+from ..dense import MIN_SCORE
 from ..detector import Detector
 from .examples import Example
 
@@ -32,10 +33,10 @@ def detect_all(
 ) -> list[np.ndarray]:
     """The boxes in each example, down to the weak ones that average precision needs."""
     pictures = (np.asarray(example.picture) for example in progress.each(examples))
-    return [detector.detect([picture], WEAKEST)[0] for picture in pictures]
+    return [detector.detect([picture], MIN_SCORE)[0] for picture in pictures]
 
 
-def verdicts(found: np.ndarray, example: Example, min_iou: float) -> np.ndarray:
+def match_boxes(found: np.ndarray, example: Example, min_iou: float) -> np.ndarray:
     """The confidence of each box that counts, and whether it is right. A trunk is found once.
 
     A box that matches no trunk does not count if most of it lies in a region to ignore.
@@ -51,11 +52,11 @@ def verdicts(found: np.ndarray, example: Example, min_iou: float) -> np.ndarray:
     return np.column_stack([found[:, 4], right])[right | ~excused]
 
 
-def curve(
+def precision_recall(
     found: Sequence[np.ndarray], examples: Sequence[Example], min_iou: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every confidence, falling, with the precision and the recall of the boxes that reach it."""
-    judged = np.vstack([verdicts(*pair, min_iou) for pair in zip(found, examples)])
+    judged = np.vstack([match_boxes(*pair, min_iou) for pair in zip(found, examples)])
     confidence, right = judged[np.argsort(-judged[:, 0])].T
     trunks = max(sum(len(example.trunks) for example in examples), 1)
     return confidence, right.cumsum() / np.arange(1, len(right) + 1), right.cumsum() / trunks
@@ -63,7 +64,7 @@ def curve(
 
 def best_threshold(found: Sequence[np.ndarray], examples: Sequence[Example]) -> float:
     """The middle of the thresholds that come near the best F1: the very best is mostly luck."""
-    confidence, precision, recall = curve(found, examples, LOOSE_IOU)
+    confidence, precision, recall = precision_recall(found, examples, LOOSE_IOU)
     f1 = _f1(precision, recall)
     return float(np.median(confidence[f1 >= f1.max() - 0.01]))
 
@@ -74,13 +75,15 @@ def accuracy(
     """Score the boxes that reach the threshold, or their picture's own. AP50 uses all of them."""
     floors = np.broadcast_to(thresholds, len(found))
     kept = [boxes[boxes[:, 4] >= floor] for boxes, floor in zip(found, floors)]
-    _, precision, recall = (np.append(0, values)[-1] for values in curve(kept, examples, LOOSE_IOU))
+    _, precision, recall = (
+        np.append(0, values)[-1] for values in precision_recall(kept, examples, LOOSE_IOU)
+    )
     alarms = [
-        len(verdicts(boxes, example, LOOSE_IOU)) > 0
+        len(match_boxes(boxes, example, LOOSE_IOU)) > 0
         for boxes, example in zip(kept, examples)
         if not len(example.trunks)
     ]
-    _, precisions, recalls = curve(found, examples, 0.5)
+    _, precisions, recalls = precision_recall(found, examples, 0.5)
     ap50 = np.maximum.accumulate(precisions[::-1])[::-1] @ np.diff(recalls, prepend=0)
     f1 = float(_f1(precision, recall))
     return Accuracy(float(precision), float(recall), f1, float(ap50), sum(alarms), len(alarms))

@@ -14,7 +14,7 @@ import numpy as np
 from ...compute.device import best_device
 from ...errors import UserError
 from ...progress import SILENT, Progress
-from ..boxes import STRETCH
+from ..dense import STRETCH
 from ..detector import BUILT_IN, Detector, load_detector, open_trunk_detector
 from ..onnx_export import read_network, write_network
 from ..yolo import train_yolo
@@ -87,6 +87,6 @@ def _adapt(
         network.head = deepcopy(original)
         fit_head(network.head, views, folds != fold, max(count // 3, 80), RATE, step)
         unseen = list(compress(examples, folds == fold))
-        found += detect_all(replace(detector, look=network.look, stretch=STRETCH), unseen)
+        found += detect_all(replace(detector, forward=network.predict, stretch=STRETCH), unseen)
     write_network(output, network.cpu(), detector.threshold)
     return found

@@ -6,12 +6,16 @@ import pytest
 import torch
 from PIL import Image, ImageFilter
 
-from streettrees.detection.boxes import elect, ious, votes
+from streettrees.detection.box_voting import vote_boxes
+from streettrees.detection.boxes import ious
+from streettrees.detection.dense import decode
 from streettrees.detection.detector import BUILT_IN, load_detector
 from streettrees.detection.onnx_export import read_network
 from streettrees.errors import UserError
+from streettrees.media.video import open_video, picture, read_frames
 
-TRUNKS = np.array([[278, 632, 298, 742], [103, 600, 127, 764]])  # it was trained on these
+# In a frame of a drive, which no detector may be trained on. The boxes are model-labelled.
+TRUNKS = np.array([[195, 50, 270, 280], [410, 125, 445, 230], [1135, 10, 1172, 262]])
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +25,8 @@ def detector():
 
 @pytest.fixture
 def photo(data):
-    return Image.open(data / "trunks" / "images" / "commons_ny13.jpg")
+    ((_, frame),) = read_frames(open_video(data / "drives" / "kitti-0011" / "video.mp4"), [15])
+    return Image.fromarray(picture(frame))
 
 
 @pytest.mark.parametrize(
@@ -33,9 +38,9 @@ def photo(data):
     ],
     ids=["clean", "grey", "blurred"],
 )
-def test_finds_the_trunks(detector, photo, spoil):
+def test_finds_trunks_that_it_was_not_trained_on(detector, photo, spoil):
     (found,) = detector.detect([np.asarray(spoil(photo))])
-    assert len(found) == 2
+    assert len(found) <= 8  # more stand in the distance
     assert (ious(TRUNKS, found).max(axis=1) > 0.4).all()
 
 
@@ -48,7 +53,7 @@ def test_a_blank_picture_of_any_shape_has_no_trunk(detector, shape):
 def test_a_scaled_frame_keeps_its_shape_and_all_that_the_network_sees(detector, size):
     width, height = detector.input_size(*size)
     looks = []
-    watched = replace(detector, look=lambda seen: looks.append(seen) or np.full((5, 1, 4), -9.0))
+    watched = replace(detector, forward=lambda seen: looks.append(seen) or np.full((5, 1, 4), -9.0))
     watched.detect([np.zeros((height, width, 3), np.uint8)])
     assert width / height == pytest.approx(size[0] / size[1], rel=0.01)
     assert looks[0].shape[0] <= height
@@ -73,10 +78,10 @@ def test_a_detector_file_of_the_first_format_runs_and_can_be_adapted(photo, tmp_
 
 
 def test_the_network_for_graphics_cards_agrees_with_the_file(detector, photo):
-    seen = np.asarray(photo.resize((420, 350)))
-    grids = (look(seen) for look in (detector.look, read_network(BUILT_IN).look))
-    ours, torchs = (elect(votes(grid, photo.size))[:2] for grid in grids)
-    assert (ious(ours, torchs).max(axis=1) > 0.8).all()
+    seen = np.asarray(photo.resize((700, 196)))
+    grids = (forward(seen) for forward in (detector.forward, read_network(BUILT_IN).predict))
+    ours, torchs = (vote_boxes(decode(grid, photo.size)) for grid in grids)
+    assert (ious(ours[:3], torchs).max(axis=1) > 0.8).all()
 
 
 def test_settings_have_their_own_fingerprints(detector):

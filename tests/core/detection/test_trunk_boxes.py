@@ -6,11 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from streettrees.detection.boxes import elect, ious, votes
-from streettrees.detection.training.crops import random_view, targets
+from streettrees.detection.box_voting import vote_boxes
+from streettrees.detection.boxes import ious
+from streettrees.detection.dense import decode
+from streettrees.detection.training.crops import random_view
 from streettrees.detection.training.examples import Example
 from streettrees.detection.training.saplings import as_sapling
 from streettrees.detection.training.scoring import accuracy, best_threshold
+from streettrees.detection.training.targets import targets
 
 SIZE = (448, 252)
 
@@ -27,25 +30,25 @@ def perfect_grid(trunks):
 
 
 @given(st.integers(0, 150), st.integers(0, 100), st.integers(6, 100), st.integers(30, 150))
-def test_perfect_votes_elect_the_labelled_boxes(x, y, width, height):
+def test_perfect_predictions_give_the_labelled_boxes(x, y, width, height):
     trunks = np.array([[x, y, x + width, y + height], [300, 50, 312, 200]])
-    found = elect(votes(perfect_grid(trunks), SIZE))
+    found = vote_boxes(decode(perfect_grid(trunks), SIZE))
     assert len(found) == 2
     assert (ious(trunks, found).max(axis=1) > 0.85).all()
 
 
 def test_votes_on_a_mirror_image_return_to_the_picture():
-    found = elect(votes(perfect_grid([[48, 56, 68, 196]]), (896, 504), mirrored=True))
+    found = vote_boxes(decode(perfect_grid([[48, 56, 68, 196]]), (896, 504), mirrored=True))
     np.testing.assert_allclose(found[:, :4], [[760, 112, 800, 392]], atol=0.1)
 
 
 def test_a_trunk_that_one_of_two_views_denies_has_half_the_confidence():
-    seen, denied = (votes(perfect_grid(trunks), SIZE) for trunks in ([[100, 0, 130, 140]], []))
-    assert elect(seen, denied)[:, 4] == pytest.approx([0.5], abs=0.01)
+    seen, denied = (decode(perfect_grid(trunks), SIZE) for trunks in ([[100, 0, 130, 140]], []))
+    assert vote_boxes(seen, denied)[:, 4] == pytest.approx([0.5], abs=0.01)
 
 
 def test_pieces_of_one_trunk_become_one_box():
-    found = elect(votes(perfect_grid([[100, 0, 130, 140], [103, 112, 133, 252]]), SIZE))
+    found = vote_boxes(decode(perfect_grid([[100, 0, 130, 140], [103, 112, 133, 252]]), SIZE))
     assert len(found) == 1
     assert ious(found, np.array([[100, 0, 133, 252]])) > 0.8
 
@@ -54,7 +57,7 @@ def test_a_trunk_that_fills_the_picture_is_one_box_although_no_cell_sees_its_edg
     grid = np.zeros((5, 18, 128))  # each cell votes for a box of one patch's width around itself
     grid[0] = -10
     grid[0, :, 24:104] = 10
-    assert ious(elect(votes(grid, SIZE)), np.array([[84, 0, 364, 252]])) == pytest.approx(
+    assert ious(vote_boxes(decode(grid, SIZE)), np.array([[84, 0, 364, 252]])) == pytest.approx(
         1, abs=0.1
     )
 
@@ -62,8 +65,8 @@ def test_a_trunk_that_fills_the_picture_is_one_box_although_no_cell_sees_its_edg
 def test_a_small_trunk_needs_fewer_votes_than_a_large_one():
     small, large = perfect_grid([[100, 100, 105, 125]]), perfect_grid([[100, 0, 140, 252]])
     large[0, 1:] = -10
-    assert elect(votes(small, SIZE))[0, 4] > 0.9
-    assert elect(votes(large, SIZE))[0, 4] < 0.5
+    assert vote_boxes(decode(small, SIZE))[0, 4] > 0.9
+    assert vote_boxes(decode(large, SIZE))[0, 4] < 0.5
 
 
 @given(st.integers(0, 10_000))
