@@ -13,22 +13,23 @@ from simulation.render import film
 from simulation.sample import START, save_drive
 from simulation.street import LEFT, RIGHT, make_street
 from simulation.trip import gps_fixes, make_trip
+from streettrees.cameras.camera import Camera
 from streettrees.errors import UserError
-from streettrees.media.video import picture, read_frames, write_video
+from streettrees.media.video import write_video
 from streettrees.storage import cache
+from streettrees.survey.capture import CameraStream
 from streettrees.survey.mapping.camera import Mount
-from streettrees.survey.recordings import Recording, open_recording
-from streettrees.survey.records import Camera
 from streettrees.survey.sync.tracks import with_fixes
+from streettrees.survey.video_streams import open_videos
 from streettrees.telemetry.fixes import Fixes
-from streettrees.telemetry.gpx import read_gpx
+from streettrees.telemetry.tracks.readers import read_track
 
 from .harness import print_table
 
 SEEDS, FPS, APART_S = range(9), 15, 240
 
 
-def make_drive(seed: int) -> tuple[Recording, Fixes]:
+def make_drive(seed: int) -> tuple[CameraStream, Fixes]:
     stem = cache("benchmarks") / f"clock-{seed}"
     if not stem.with_suffix(".gpx").exists():
         rng = np.random.default_rng(seed)
@@ -38,21 +39,21 @@ def make_drive(seed: int) -> tuple[Recording, Fixes]:
         mount = Mount.nominal(Camera(("right", "forward", "left")[seed % 3]))
         pictures = film(rng, street, trip, mount, (320, 180))
         save_drive(stem, pictures, FPS, *gps_fixes(rng, trip, 1, 2, 0.5))
-    return open_recording(stem.with_suffix(".mp4")), read_gpx(stem.with_suffix(".gpx"))[0]
+    return open_videos([stem.with_suffix(".mp4")])[0], read_track(stem.with_suffix(".gpx"))[0]
 
 
-def edited(recording: Recording, name: str, frames: np.ndarray, fps: int) -> Recording:
-    video = recording.videos[0]
-    path = video.path.with_stem(f"{video.path.stem}-{name}")
+def edited(stream: CameraStream, name: str, frames: np.ndarray, fps: int) -> CameraStream:
+    original = stream.source.origin(0).path
+    path = original.with_stem(f"{original.stem}-{name}")
     if not path.exists():
-        write_video(path, (picture(frame) for _, frame in read_frames(video, frames)), fps, START)
-    return open_recording(path)
+        write_video(path, (rgb for _, rgb in stream.source.read(frames)), fps, START)
+    return open_videos([path])[0]
 
 
-def error_s(recording: Recording, clock: float, track: list[Fixes], own: Fixes) -> float:
+def error_s(stream: CameraStream, clock: float, track: list[Fixes], own: Fixes) -> float:
     """How far from its true place the video is put; NaN if it is refused."""
     try:
-        placed = with_fixes([replace(recording, start=own.time[0] + clock)], {cache(""): track})
+        placed = with_fixes([replace(stream, start=own.time[0] + clock)], {cache(""): track})
     except UserError:
         return np.nan
     fixes = placed[0][1]
@@ -60,27 +61,27 @@ def error_s(recording: Recording, clock: float, track: list[Fixes], own: Fixes) 
 
 
 def main() -> None:
-    recordings, tracks = zip(*map(make_drive, SEEDS))
+    streams, tracks = zip(*map(make_drive, SEEDS))
     day = [Fixes(t.time + n * APART_S, t.lonlat + n / 100) for n, t in enumerate(tracks)]
     rng, errors = np.random.default_rng(0), {}
-    for number, (recording, own) in enumerate(zip(recordings, day)):
-        frames = np.arange(len(recording.times))
+    for number, (stream, own) in enumerate(zip(streams, day)):
+        frames = np.arange(len(stream.times))
         cut = np.abs(frames / len(frames) - rng.uniform(0.3, 0.7)) < 0.1
         other = replace(
             own, lonlat=tracks[number - 1].lonlat, time=tracks[number - 1].time + number * APART_S
         )
         cases = {
-            "Right clock": (recording, 0, day),
-            "Clock up to 10 s wrong": (recording, rng.uniform(-10, 10), day),
+            "Right clock": (stream, 0, day),
+            "Clock up to 10 s wrong": (stream, rng.uniform(-10, 10), day),
             "Local time, and up to 2 minutes wrong": (
-                recording,
+                stream,
                 7200 + rng.uniform(-120, 120),
                 day,
             ),
-            "Another drive's track": (recording, 0, [other]),
-            "A fifth cut out": (edited(recording, "cut", frames[~cut], FPS), 0, day),
+            "Another drive's track": (stream, 0, [other]),
+            "A fifth cut out": (edited(stream, "cut", frames[~cut], FPS), 0, day),
             "Time-lapse, two frames a second": (
-                edited(recording, "lapse", frames[:: FPS // 2], 30),
+                edited(stream, "lapse", frames[:: FPS // 2], 30),
                 0,
                 day,
             ),

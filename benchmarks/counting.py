@@ -22,10 +22,10 @@ from simulation.trip import Trip
 from streettrees.counts.accuracy import Counts
 from streettrees.geometry.linear_referencing import Lines
 from streettrees.survey.counting import count_trees
-from streettrees.survey.detections import choose_frames
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.paper import count_in_band
 from streettrees.survey.records import Drive
+from streettrees.survey.scanning import choose_frames
 from streettrees.survey.segments import cut_segments
 
 from . import real_drives

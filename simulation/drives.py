@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import expit
 
 from streettrees.cameras.lenses import LENSES, Lens
-from streettrees.survey.detections import WEAKEST
 from streettrees.survey.mapping.camera import Mount
 from streettrees.survey.mapping.tree_filter import frame_mates
 from streettrees.survey.records import Camera, Detections, Drive
+from streettrees.survey.scanning import WEAKEST
 from streettrees.telemetry.trajectory import smooth_route
 
 from .render import FLAT, camera_axes

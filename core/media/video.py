@@ -21,6 +21,7 @@ from av.video.stream import VideoStream
 from ..errors import UserError
 from ..progress import SILENT, Progress
 from ..storage import replacing
+from .source import Origin
 
 MAX_PIXELS = 8192 * 4320
 # Playlists and other formats that point to further files or to the network are left out.
@@ -30,7 +31,7 @@ _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90
 
 @dataclass(frozen=True)
 class Video:
-    """A video file's frames, numbered in the order in which they are shown."""
+    """A video file as a `FrameSource`, its frames numbered in the order in which they are shown."""
 
     path: Path
     width: int  # of the upright picture
@@ -41,6 +42,7 @@ class Video:
     tags: dict[str, str]
     fingerprint: str  # of the pictures, whatever the file's name and date
     cut_off: bool  # the file holds fewer frames than it announces
+    stills = False
 
     @property
     def frame_s(self) -> float:
@@ -54,6 +56,33 @@ class Video:
     def frames_at(self, times: np.ndarray) -> np.ndarray:
         """The frames nearest to the times, each once and in order."""
         return np.unique(nearest(self.times, times))
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def key_frames(self) -> np.ndarray:
+        return np.flatnonzero(self.keys == self.packets)
+
+    def key(self, frame: int) -> int:
+        return int(frame)
+
+    def origin(self, frame: int) -> Origin:
+        return Origin(self.path, float(self.times[frame]))
+
+    def read(
+        self, frames: Iterable[int], size: tuple[int, int] | None = None
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        for index, frame in read_frames(self, frames):
+            yield index, picture(frame, size or self.size)
+
+    def parts(self) -> tuple[Video]:
+        return (self,)
 
 
 def nearest(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Union
 
 import numpy as np
 
+from ..cameras.camera import FACINGS
 from ..cameras.lenses import LENSES, Lens
 from ..compute.parallel import parallel_map
 from ..counts.result import Survey
@@ -20,17 +20,17 @@ from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M
 from ..streets.coverage import Surveyed
 from ..streets.density_index import StreetIndex, Streets, street_index
 from ..telemetry.projection import LocalProjections
-from .detections import choose_frames, join_scans, scan
+from .assembly import assemble_captures
+from .capture import Capture, all_streams, each_stream
 from .export.annotated_video import write_annotated
-from .export.tree_photos import Portrait, by_video, choose_portraits, save_portraits
-from .footage import Footage
+from .export.tree_photos import TreePhoto, by_source, choose_photos, save_photos
 from .mapping.locating import locate_trees
-from .outings import Outing, plan_outings
 from .paper import count_in_band
-from .recordings import join_chapters, open_recording
-from .records import FACINGS, Drive, Trees
+from .records import Drive, Trees
+from .scanning import scan_captures
 from .segments import cut_segments
 from .sync.tracks import read_tracks, with_fixes
+from .video_streams import open_videos
 
 Files = Union[str, Path, Sequence[Union[str, Path]]]
 
@@ -68,37 +68,37 @@ def count_trees(
     counting = progress.part(0, 0.5 if annotated else 1)
 
     tracks = read_tracks(_paths(gps or ()))
-    files = list(parallel_map(open_recording, _paths(videos), scheduler, counting.part(0, 0.03)))
-    recordings = join_chapters(files, progress)
-    placed = with_fixes(recordings, tracks, time_offset_s, scheduler, counting.part(0.03, 0.08))
+    streams = open_videos(_paths(videos), scheduler, counting.part(0, 0.03))
+    placed = with_fixes(streams, tracks, time_offset_s, scheduler, counting.part(0.03, 0.08))
     projections = LocalProjections.around(fixes.middle for _, fixes in placed)
     optics = LENSES.get(lens) if isinstance(lens, str) else lens
-    outings = plan_outings(placed, projections, camera, optics, scheduler, counting.part(0.08, 0.1))
+    captures = assemble_captures(
+        placed, projections, camera, optics, scheduler, counting.part(0.08, 0.1)
+    )
 
     model = Path(detector).absolute() if detector else None
-    scans = _scan(outings, model, method == "paper", scheduler, counting.part(0.1, 0.85))
-    drives = [drive for _, drive in scans]
+    captures = scan_captures(
+        captures, model, method == "paper", scheduler, counting.part(0.1, 0.85)
+    )
     if method == "paper":
-        trees = count_in_band(drives)
+        trees = count_in_band(captures)
     else:
+        drives = [Drive(c.trajectory, s.detections, s.camera) for c, s in each_stream(captures)]
         trees = locate_trees(drives, street_distance, counting.part(0.85, 0.9))
-    footage = [
-        Footage(outing.recording, drive.detections, frames[drive.detections.frame], tree)
-        for outing, (frames, drive), tree in zip(outings, scans, trees.tree_of_box)
-    ]
-    index = _index(trees, drives, projections, streets, segment_length, street_distance, progress)
+    index = _index(trees, captures, projections, streets, segment_length, street_distance, progress)
 
-    portraits = choose_portraits(footage)
+    streams = all_streams(captures)
+    pictures = choose_photos(streams, trees.tree_of_box)
     folder = Path(photos).absolute() if photos else None
     if folder:
-        save = partial(save_portraits, folder=folder)
-        list(parallel_map(save, by_video(portraits), scheduler, counting.part(0.9, 1)))
+        save = partial(save_photos, folder=folder)
+        list(parallel_map(save, by_source(pictures), scheduler, counting.part(0.9, 1)))
     if annotated:
-        write_annotated(Path(annotated), footage, progress.part(0.5, 1))
+        write_annotated(Path(annotated), streams, trees.tree_of_box, progress.part(0.5, 1))
     progress.info(f"{len(trees)} trees along {_surveyed_km(index):.2f} km.")
-    facings = [drive.camera.facing for drive in drives]
+    facings = [stream.camera.facing for stream in streams]
     return Survey(
-        projections.to_lonlat(trees.xy), _fields(trees, portraits, folder, index), index, facings
+        projections.to_lonlat(trees.xy), _fields(trees, pictures, folder, index), index, facings
     )
 
 
@@ -112,34 +112,9 @@ def _check_choice(name: str, value: str, choices: list[str]) -> None:
         raise UserError(f"The {name} “{value}” is not one of {', '.join(choices)}.")
 
 
-def _scan(
-    outings: Sequence[Outing],
-    detector: Path | None,
-    every_frame: bool,
-    scheduler: str | None,
-    progress: Progress,
-) -> list[tuple[np.ndarray, Drive]]:
-    """For each outing, the frames that the detector saw and the drive with its detections."""
-    chapters = [
-        chapter
-        for recording, route, _ in outings
-        for chapter in recording.by_chapter(choose_frames(recording.times, route, every_frame))
-    ]
-    scans = list(parallel_map(partial(scan, detector=detector), chapters, scheduler, progress))
-    for (video, chosen), (seen, _) in zip(chapters, scans):
-        if lost := len(chosen) - len(seen):
-            progress.warn(f"{lost} frames of {video.path.name} are damaged, and were left out.")
-    remaining = iter(scans)
-    drives = []
-    for recording, route, camera in outings:
-        frames, detections = join_scans(recording, list(islice(remaining, len(recording.videos))))
-        drives.append((frames, Drive(route, detections, camera)))
-    return drives
-
-
 def _index(
     trees: Trees,
-    drives: list[Drive],
+    captures: list[Capture],
     projections: LocalProjections,
     streets: Streets | None,
     segment_length: float,
@@ -147,7 +122,7 @@ def _index(
     progress: Progress,
 ) -> StreetIndex:
     """The density index of the route's own segments, or of the streets that it ran along."""
-    segments = cut_segments(drives, segment_length)
+    segments = cut_segments(captures, segment_length)
     if streets is not None:
         streets = replace(streets, lines=projections.nearby(streets.lines))
     index = street_index(
@@ -173,7 +148,7 @@ def _surveyed_km(index: StreetIndex) -> float:
 
 
 def _fields(
-    trees: Trees, portraits: Sequence[Portrait], folder: Path | None, index: StreetIndex
+    trees: Trees, pictures: Sequence[TreePhoto], folder: Path | None, index: StreetIndex
 ) -> dict[str, np.ndarray]:
     """`video` and `time_s` say where each tree's picture was taken."""
     return {
@@ -182,8 +157,8 @@ def _fields(
         "offset_m": trees.offset_m.round(2),
         "error_m": trees.error_m.round(2),
         "confidence": trees.confidence.round(3),
-        "video": np.array([str(p.video.path) for p in portraits], object),
-        "time_s": np.round([p.time_s for p in portraits], 3),
-        "photo": np.array([folder and str(folder / p.file_name) for p in portraits], object),
+        "video": np.array([str(p.origin.path) for p in pictures], object),
+        "time_s": np.round([p.origin.time_s for p in pictures], 3),
+        "photo": np.array([folder and str(folder / p.file_name) for p in pictures], object),
         "category": index.tree_category,
     }

@@ -4,29 +4,31 @@ from __future__ import annotations
 
 import numpy as np
 
-from .records import Detections, Drive, Trees
+from .capture import Capture, each_stream
+from .detections import Detections
+from .records import Trees
 
 BAND = 0.04  # of the picture's width
 MEMORY = 7  # frames
 SAME_SIZE = 0.5  # IoU
 
 
-def count_in_band(drives: list[Drive]) -> Trees:
+def count_in_band(captures: list[Capture]) -> Trees:
     """Trees at the vehicle's position. The detections must hold every frame of the video."""
     sides: list[str] = []
-    places, scores, tree_of_box = [], [], []
-    for drive in drives:
-        seen, facing = drive.detections, drive.camera.facing
-        vehicle = drive.route.xy_at(seen.time[seen.frame])
+    places, confidences, tree_of_box = [], [], []
+    for capture, stream in each_stream(captures):
+        seen, facing = stream.detections, stream.camera.facing
+        vehicle = capture.trajectory.xy_at(seen.time[seen.frame])
         tree, counted = _crossings(seen, np.isfinite(vehicle[:, 0]))
         tree_of_box.append(np.where(tree < 0, -1, tree + len(sides)))
         places.append(vehicle[counted])
-        scores.append(seen.score[counted])
+        confidences.append(seen.confidence[counted])
         for x0, _, x1, _ in seen.box[counted]:
             half = "left" if x0 + x1 < seen.size[0] else "right"
             sides.append(half if facing == "forward" else facing)
     unknown = np.full(len(sides), np.nan)
-    xy, confidence = np.concatenate(places), np.concatenate(scores)
+    xy, confidence = np.concatenate(places), np.concatenate(confidences)
     return Trees(xy, np.array(sides, object), unknown, unknown, confidence, tree_of_box)
 
 
@@ -37,7 +39,7 @@ def _crossings(seen: Detections, located: np.ndarray) -> tuple[np.ndarray, list[
     tree = np.full(len(sizes), -1)
     counted: list[int] = []
     remembered: list[int] = []
-    in_band = (off_centre <= BAND / 2) & (seen.score >= seen.threshold) & located
+    in_band = (off_centre <= BAND / 2) & (seen.confidence >= seen.threshold) & located
     for box in np.flatnonzero(in_band).tolist():
         remembered = [old for old in remembered if seen.frame[box] - seen.frame[old] < MEMORY]
         alike = [old for old in remembered if _size_iou(sizes[box], sizes[old]) >= SAME_SIZE]

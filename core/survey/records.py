@@ -2,39 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..cameras.lenses import Lens
+from ..cameras.camera import FACINGS, Camera
 from ..telemetry.trajectory import Trajectory
+from .detections import Detections
 
-FACINGS = {"forward": 0.0, "left": 90.0, "right": -90.0}  # degrees anticlockwise from ahead
-
-
-@dataclass(frozen=True)
-class Detections:
-    """The trunk boxes in the frames that the detector saw, ordered by frame."""
-
-    size: tuple[int, int]  # width and height of the upright picture, in the boxes' pixels
-    time: np.ndarray  # of every frame seen, with boxes or not, on the route's clock; increasing
-    frame: np.ndarray  # of each box, as an index into `time`
-    box: np.ndarray  # x0, y0, x1, y1
-    score: np.ndarray
-    threshold: float = 0.5  # the score from which the detector trusts a box on its own
-
-    def of_frames(self, frames: np.ndarray) -> Detections:
-        """Only these frames, which are in order."""
-        kept = np.isin(self.frame, frames)
-        frame = np.searchsorted(frames, self.frame[kept])
-        box, score = self.box[kept], self.score[kept]
-        return replace(self, time=self.time[frames], frame=frame, box=box, score=score)
-
-
-@dataclass(frozen=True)
-class Camera:
-    facing: str  # a key of FACINGS
-    lens: Lens | None = None  # None if unknown
+__all__ = ["FACINGS", "Camera", "Detections", "Drive", "Trees"]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from ..geometry.linear_referencing import Lines, divide
 from ..geometry.shapes import Shapes
 from ..schema import SEGMENT_LENGTH_M
 from ..streets.coverage import BOTH, LEFT, RIGHT, SIDE_NAMES, Surveyed
-from .records import Drive
+from ..telemetry.trajectory import Trajectory
+from .capture import Capture, each_stream
 
 STEP_M = 2.0
 SAME_STREET_M = 12.0  # parallel passes closer than this are one street: its width plus GPS error
@@ -20,9 +21,13 @@ UNSEEN_M = 20.0  # road between frames further apart was not filmed
 LOOKS_AT = {"left": LEFT, "right": RIGHT, "forward": BOTH}
 
 
-def cut_segments(drives: list[Drive], length: float = SEGMENT_LENGTH_M) -> Surveyed:
+def cut_segments(captures: list[Capture], length: float = SEGMENT_LENGTH_M) -> Surveyed:
     """Each unbroken stretch in equal parts, as near to `length` as leaves no stub."""
-    filmed = [(path, LOOKS_AT[drive.camera.facing]) for drive in drives for path in _filmed(drive)]
+    filmed = [
+        (path, LOOKS_AT[stream.camera.facing])
+        for capture, stream in each_stream(captures)
+        for path in _filmed(capture.trajectory, stream.detections.time)
+    ]
     stretches, seen = [], []
     for (path, _), sides in zip(filmed, _sides_seen(*zip(*filmed)) if filmed else []):
         for start, end in _runs(sides):
@@ -34,9 +39,8 @@ def cut_segments(drives: list[Drive], length: float = SEGMENT_LENGTH_M) -> Surve
     return Surveyed(lines.cut(stretch, start, end).shapes, np.array(seen, object)[stretch])
 
 
-def _filmed(drive: Drive) -> list[np.ndarray]:
+def _filmed(route: Trajectory, frames: np.ndarray) -> list[np.ndarray]:
     """The stretches that have both frames and GPS, as evenly spaced points."""
-    route, frames = drive.route, drive.detections.time
     if len(frames) < 2:
         return []
     time = np.union1d(route.time, frames[[0, -1]])

@@ -8,26 +8,37 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...media.video import fitted, nearest, picture, read_frames, write_video
+from ...media.source import frame_s
+from ...media.video import fitted, nearest, write_video
 from ...progress import SILENT, Progress
-from ..footage import Footage
+from ..capture import CameraStream
+from ..detections import Detections
 
 LONGEST_SIDE = 1280
-MOST_FPS = 30.0
+LEAST_FPS, MOST_FPS = 3.0, 30.0
 BRIDGE_S = 2.5  # a tree that is unseen for longer has no box meanwhile
 COUNTED, OTHER, WHITE, BLACK = (60, 255, 60), (255, 200, 0), (255, 255, 255), (0, 0, 0)
 
 
-def write_annotated(path: Path, footage: Sequence[Footage], progress: Progress = SILENT) -> None:
-    """All the drives in one video. Counted trees are green and numbered; other trunks amber."""
-    videos = [video for drive in footage for video in drive.recording.videos]
-    fps = min(MOST_FPS, *(1 / video.frame_s for video in videos))
-    canvas = fitted(footage[0].recording.size, LONGEST_SIDE)
-    total = fps * sum(video.duration_s for video in videos)
+def write_annotated(
+    path: Path,
+    streams: Sequence[CameraStream],
+    tree_of_box: Sequence[np.ndarray],
+    progress: Progress = SILENT,
+) -> None:
+    """All the streams in one video. Counted trees are green and numbered; other trunks amber."""
+    fastest = [1 / max(frame_s(stream.source), 1 / MOST_FPS) for stream in streams]
+    fps = max(min(fastest), LEAST_FPS)
+    canvas = fitted(streams[0].source.size, LONGEST_SIDE)
+    total = sum(len(_shown(stream, fps)) for stream in streams)
 
     def pictures() -> Iterator[np.ndarray]:
         passed: set[int] = set()
-        frames = (frame for drive in footage for frame in _frames(drive, fps, canvas, passed))
+        frames = (
+            frame
+            for stream, trees in zip(streams, tree_of_box)
+            for frame in _frames(stream, trees, fps, canvas, passed)
+        )
         for done, rgb in enumerate(frames):
             if done % 30 == 0:
                 progress(min(1, done / total))
@@ -37,33 +48,36 @@ def write_annotated(path: Path, footage: Sequence[Footage], progress: Progress =
     write_video(path, pictures(), fps)
 
 
+def _shown(stream: CameraStream, fps: float) -> np.ndarray:
+    return np.unique(nearest(stream.source.times, np.arange(0, stream.duration_s, 1 / fps)))
+
+
 def _frames(
-    drive: Footage, fps: float, canvas: tuple[int, int], passed: set[int]
+    stream: CameraStream, trees: np.ndarray, fps: float, canvas: tuple[int, int], passed: set[int]
 ) -> Iterator[np.ndarray]:
-    """One drive's pictures with their boxes. Adds each tree to `passed` as it comes into view."""
-    recording = drive.recording
-    scale = min(np.divide(canvas, recording.size))
-    width, height = (max(1, round(side * scale)) for side in recording.size)
-    for video, first in zip(recording.videos, recording.firsts):
-        shown = video.frames_at(np.arange(0, video.duration_s, 1 / fps))
-        for index, frame in read_frames(video, shown):
-            rgb = np.zeros((canvas[1], canvas[0], 3), np.uint8)
-            rgb[:height, :width] = picture(frame, (width, height))
-            for tree, box in boxes_at(drive, recording.times[first + index]):
-                x0, y0, x1, y1 = np.round(box * scale).astype(int).tolist()
-                cv2.rectangle(rgb, (x0, y0), (x1, y1), *((OTHER, 1) if tree < 0 else (COUNTED, 2)))
-                if tree >= 0:
-                    passed.add(tree)
-                    _label(rgb, str(tree + 1), x0, max(y0 - 6, 16), COUNTED, 0.6)
-            yield rgb
+    """One stream's pictures with their boxes. Adds each tree to `passed` as it comes into view."""
+    source, times = stream.source, stream.times
+    scale = min(np.divide(canvas, source.size))
+    width, height = (max(1, round(side * scale)) for side in source.size)
+    for index, picture in source.read(_shown(stream, fps), (width, height)):
+        rgb = np.zeros((canvas[1], canvas[0], 3), np.uint8)
+        rgb[:height, :width] = picture
+        for tree, box in boxes_at(stream.detections, trees, times[index]):
+            x0, y0, x1, y1 = np.round(box * scale).astype(int).tolist()
+            cv2.rectangle(rgb, (x0, y0), (x1, y1), *((OTHER, 1) if tree < 0 else (COUNTED, 2)))
+            if tree >= 0:
+                passed.add(tree)
+                _label(rgb, str(tree + 1), x0, max(y0 - 6, 16), COUNTED, 0.6)
+        yield rgb
 
 
-def boxes_at(drive: Footage, time: float) -> Iterator[tuple[int, np.ndarray]]:
+def boxes_at(
+    seen: Detections, tree_of_box: np.ndarray, time: float
+) -> Iterator[tuple[int, np.ndarray]]:
     """The trees and boxes at a time, which may lie between the frames that the detector saw."""
-    seen = drive.detections
     low, high = np.searchsorted(seen.time, [time - BRIDGE_S, time + BRIDGE_S])
     near = slice(*np.searchsorted(seen.frame, [low, high]))
-    times, trees, boxes = seen.time[seen.frame[near]], drive.tree[near], seen.box[near]
+    times, trees, boxes = seen.time[seen.frame[near]], tree_of_box[near], seen.box[near]
     if not len(times):
         return
     closest = seen.time[low + nearest(seen.time[low:high], np.array(time))]
@@ -72,7 +86,7 @@ def boxes_at(drive: Footage, time: float) -> Iterator[tuple[int, np.ndarray]]:
         if closest in when or when[0] <= time <= when[-1]:
             yield tree, np.array([np.interp(time, when, edge) for edge in where.T])
     if abs(closest - time) < 0.05:
-        others = (trees < 0) & (times == closest) & (seen.score[near] >= seen.threshold)
+        others = (trees < 0) & (times == closest) & (seen.confidence[near] >= seen.threshold)
         yield from ((-1, box) for box in boxes[others])
 
 

@@ -10,45 +10,48 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ...media.video import Video, picture, read_frames
+from ...media.source import FrameSource, Origin, locate
 from ...progress import SILENT, Progress
 from ...storage import replacing
-from ..footage import Footage
+from ..capture import CameraStream
 
 TREE_HEIGHT, CROWN = 5.0, 1.6  # a tree's greatest height and least width, in trunk heights
-SHAPE = 0.75  # a portrait's width over its height
+SHAPE = 0.75  # a picture's width over its height
 LONGEST_SIDE = 1280
 
 
 @dataclass(frozen=True)
-class Portrait:
-    video: Video
+class TreePhoto:
+    source: FrameSource  # a single part
     frame: int
     crop: tuple[int, int, int, int]
 
     @property
-    def time_s(self) -> float:
-        return float(self.video.times[self.frame])
+    def origin(self) -> Origin:
+        return self.source.origin(self.frame)
 
     @property
     def file_name(self) -> str:
         """It says what the picture shows, so a later run never puts another under this name."""
         crop = "-".join(map(str, self.crop))
-        return f"{self.video.fingerprint[:10]}-{self.frame}-{crop}.jpg"
+        return f"{self.source.fingerprint[:10]}-{self.source.key(self.frame)}-{crop}.jpg"
 
 
-def choose_portraits(footage: Sequence[Footage]) -> list[Portrait]:
+def choose_photos(
+    streams: Sequence[CameraStream], tree_of_box: Sequence[np.ndarray]
+) -> list[TreePhoto]:
     """For each tree in turn, the view in which it is large, plain to see and least cut off."""
-    best: dict[int, tuple[float, Portrait]] = {}
-    for drive in footage:
-        crops, merit = frame_trees(drive.detections.box, drive.detections.size)
-        merit = merit * drive.detections.score**2
+    best: dict[int, tuple[float, TreePhoto]] = {}
+    for stream, trees in zip(streams, tree_of_box):
+        seen = stream.detections
+        crops, merit = frame_trees(seen.box, seen.size)
+        merit = merit * seen.confidence**2
         boxes = np.argsort(-merit, kind="stable")
-        for tree, first in zip(*np.unique(drive.tree[boxes], return_index=True)):
+        for tree, first in zip(*np.unique(trees[boxes], return_index=True)):
             box = boxes[first]
             if tree >= 0 and (tree not in best or merit[box] > best[tree][0]):
-                video, frame = drive.recording.source(drive.frame[box])
-                best[tree] = merit[box], Portrait(video, frame, tuple(crops[box].tolist()))
+                part, frame = locate(stream.source, seen.number[seen.frame[box]])
+                best[tree] = merit[box], TreePhoto(part, frame, tuple(crops[box].tolist()))
     return [best[tree][1] for tree in sorted(best)]
 
 
@@ -66,28 +69,25 @@ def frame_trees(trunks: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, 
     return crops.astype(int), height * shown_across**2 * np.sqrt(shown_up)
 
 
-def by_video(portraits: Sequence[Portrait]) -> list[list[Portrait]]:
+def by_source(photos: Sequence[TreePhoto]) -> list[list[TreePhoto]]:
     groups = defaultdict(list)
-    for portrait in portraits:
-        groups[portrait.video.path].append(portrait)
+    for photo in photos:
+        groups[id(photo.source)].append(photo)
     return list(groups.values())
 
 
-def save_portraits(
-    portraits: Sequence[Portrait], folder: Path, progress: Progress = SILENT
-) -> None:
-    """Write those of one video's portraits that the folder lacks."""
+def save_photos(photos: Sequence[TreePhoto], folder: Path, progress: Progress = SILENT) -> None:
+    """Write those of one source's photos that the folder lacks."""
     missing = defaultdict(list)
-    for portrait in portraits:
-        if not (folder / portrait.file_name).exists():
-            missing[portrait.frame].append(portrait)
-    video = portraits[0].video
-    for done, (index, frame) in enumerate(read_frames(video, missing)):
+    for photo in photos:
+        if not (folder / photo.file_name).exists():
+            missing[photo.frame].append(photo)
+    source = photos[0].source
+    for done, (index, whole) in enumerate(source.read(sorted(missing))):
         progress(done / len(missing))
-        whole = picture(frame, (video.width, video.height))
-        for portrait in missing[index]:
-            x0, y0, x1, y1 = portrait.crop
+        for photo in missing[index]:
+            x0, y0, x1, y1 = photo.crop
             image = Image.fromarray(whole[y0:y1, x0:x1])
             image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-            with replacing(folder / portrait.file_name) as draft:
+            with replacing(folder / photo.file_name) as draft:
                 image.save(draft, quality=90)

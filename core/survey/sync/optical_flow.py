@@ -1,4 +1,4 @@
-"""How the picture moves, at a few moments of a recording, and which way the camera faces."""
+"""How the picture moves, at a few moments of a video, and which way the camera faces."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from ...compute.array_cache import open_cache
 from ...errors import UserError
-from ...media.video import Video, fitted, nearest, picture, read_frames
+from ...media.source import FrameSource, by_part, frame_s
+from ...media.video import fitted, nearest
 from ...progress import SILENT, Progress
-from ..recordings import Recording
 
 VERSION = 2  # raise it whenever a pair of frames would give other figures
 SIDE = 320  # pixels along the longer side of the pictures compared
@@ -34,16 +34,16 @@ class Motion:
         return Motion(*(values[chosen] for values in vars(self).values()))
 
 
-def measure_motion(moments: tuple[Recording, np.ndarray], progress: Progress = SILENT) -> Motion:
-    """A recording's motion at about these times."""
-    recording, times = moments
-    gap = max(1, round(PAIR_S / np.median(np.diff(recording.times))))
+def measure_motion(moments: tuple[FrameSource, np.ndarray], progress: Progress = SILENT) -> Motion:
+    """A source's motion at about these times."""
+    source, times = moments
+    gap = max(1, round(PAIR_S / frame_s(source)))
     rows = []
-    chapters = recording.by_chapter(np.unique(nearest(recording.times, times)))
-    for (video, frames), first in zip(progress.each(chapters), recording.firsts):
-        frames = _cheaply_decoded(video, frames, len(recording.times) / len(times) / 2)
+    parts = by_part(source, np.unique(nearest(source.times, times)))
+    for video, first, frames in progress.each(parts):
+        frames = _cheaply_decoded(video, frames, len(source.times) / len(times) / 2)
         frames = frames[frames + gap < len(video.times)]
-        before, after = recording.times[first + frames], recording.times[first + frames + gap]
+        before, after = source.times[first + frames], source.times[first + frames + gap]
         shifts = compare_frames(video, frames, gap)
         speeds = shifts[:, :3] / (after - before)[:, None]
         rows.append(np.column_stack([(before + after) / 2, speeds, shifts[:, 3]]))
@@ -78,21 +78,21 @@ def find_facing(motion: Motion, name: str) -> str:
     return "forward"
 
 
-def _cheaply_decoded(video: Video, frames: np.ndarray, reach: float) -> np.ndarray:
+def _cheaply_decoded(video: FrameSource, frames: np.ndarray, reach: float) -> np.ndarray:
     """The frames, each moved to a key frame if one is within reach."""
-    keys = np.flatnonzero(video.keys == video.packets)
+    keys = video.key_frames
     key = keys[nearest(keys, frames)]
     return np.unique(np.where(np.abs(key - frames) <= reach, key, frames))
 
 
-def compare_frames(video: Video, frames: np.ndarray, gap: int) -> np.ndarray:
+def compare_frames(video: FrameSource, frames: np.ndarray, gap: int) -> np.ndarray:
     """Rows of `Motion`'s left, right, flow and followed, as shifts over `gap` frames from each."""
-    size = fitted((video.width, video.height), SIDE)
+    size = fitted(video.size, SIDE)
     with open_cache("motion", video.fingerprint, gap, VERSION) as cache:
         new = [frame for frame in frames.tolist() if frame not in cache]
         grey = {
-            index: cv2.cvtColor(picture(frame, size), cv2.COLOR_RGB2GRAY)
-            for index, frame in read_frames(video, np.add.outer(new, [0, 1, gap]).ravel())
+            index: cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+            for index, rgb in video.read(np.add.outer(new, [0, 1, gap]).ravel(), size)
         }
         cache.add({n: _compare([grey.get(n + step) for step in (0, 1, gap)]) for n in new})
         return np.reshape([cache[frame] for frame in frames.tolist()], (-1, 4)).astype(float)

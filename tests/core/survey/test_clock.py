@@ -1,14 +1,13 @@
 """The search for the offset, with made-up motion. `test_counting` uses real pictures."""
 
-from pathlib import Path
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
+from streettrees.cameras.camera import Camera
 from streettrees.errors import UserError
+from streettrees.media.source import NoPictures
 from streettrees.progress import Progress
-from streettrees.survey.recordings import Recording
+from streettrees.survey.capture import CameraStream
 from streettrees.survey.sync.optical_flow import Motion, find_facing
 from streettrees.survey.sync.time_offset import find_start
 from streettrees.telemetry.trajectory import Trajectory
@@ -37,10 +36,10 @@ def motion(speed):
     return Motion(VIDEO, flow, flow, flow, np.ones(len(speed)))
 
 
-def start_of(stamp, seen, track, camera="", warnings=None):
-    video = SimpleNamespace(path=Path("a.mp4"), tags={"handler_name": camera})
+def start_of(stamp, seen, track, local_time=False, warnings=None):
+    stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), stamp, local_time)
     progress = Progress(warn=([] if warnings is None else warnings).append)
-    return find_start(Recording((video,), VIDEO, stamp), track, motion(seen), 8.0, progress) - NOON
+    return find_start(stream, track, motion(seen), 8.0, progress) - NOON
 
 
 TOWN = speeds(3 * HOUR)
@@ -74,7 +73,7 @@ def test_the_only_zone_that_fits_is_taken_with_a_warning(zone):
 
 def test_a_gopro_is_not_trusted_where_several_zones_fit():
     with pytest.raises(UserError, match="fits other times as well"):
-        start_of(NOON, EVEN[:200], route(EVEN, NOON - 2 * HOUR), camera="GoPro AVC")
+        start_of(NOON, EVEN[:200], route(EVEN, NOON - 2 * HOUR), local_time=True)
 
 
 def test_a_video_without_a_time_or_clues_needs_the_offset():

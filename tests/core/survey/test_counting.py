@@ -16,16 +16,16 @@ from simulation.render import film
 from simulation.sample import lonlat
 from simulation.street import RIGHT, make_street
 from simulation.trip import gps_fixes, make_trip
+from streettrees.cameras.camera import Camera
 from streettrees.detection.detector import TrunkDetector
 from streettrees.errors import Cancelled, UserError
 from streettrees.geometry.shapes import Shapes
 from streettrees.media.video import open_video, picture, read_frames
 from streettrees.progress import Progress
 from streettrees.streets.density_index import Streets
-from streettrees.survey import detections
+from streettrees.survey import scanning
 from streettrees.survey.counting import count_trees
 from streettrees.survey.mapping.camera import Mount
-from streettrees.survey.records import Camera
 from streettrees.telemetry.projection import ground_distance
 from streettrees.telemetry.trajectory import Trajectory
 from tests.core.films import NOON, device, encode, gps5, stamp, write_gpx
@@ -277,5 +277,5 @@ def test_frames_are_chosen_by_distance_and_never_in_a_gap():
     route = Trajectory(time, np.c_[distance, 0 * time], 0 * time, distance)
     route = replace(route, xy=np.where(time[:, None] > 30, np.nan, route.xy))
     times = np.arange(1200) / 30
-    chosen = times[detections.choose_frames(times, route)]
+    chosen = times[scanning.choose_frames(times, route)]
     assert np.histogram(chosen, [0, 10, 20, 30, 40])[0].tolist() == [60, 5, 30, 1]

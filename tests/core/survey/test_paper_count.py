@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from streettrees.survey.capture import Capture
 from streettrees.survey.paper import count_in_band
-from streettrees.survey.records import Camera, Detections, Drive
+from streettrees.survey.records import Camera, Detections
 from tests.core.passes import drive_past, motion, route_along
 
 
@@ -12,7 +13,7 @@ def count(*boxes):
     frame, x, width, height, score = np.array(boxes).T
     box = np.c_[x - width / 2, 0 * x, x + width / 2, height]
     seen = Detections((1000, 560), time, frame.astype(int), box, score)
-    return count_in_band([Drive(route_along(time, place), seen, Camera("left"))])
+    return count_in_band([Capture.of_detections(route_along(time, place), seen, Camera("left"))])
 
 
 @pytest.mark.parametrize(("centre", "trees"), [(479, 0), (481, 1), (519, 1), (521, 0)])
@@ -38,6 +39,6 @@ def test_only_sizes_are_compared(height, trees):
 
 def test_a_steady_drive_is_counted_right_and_drives_are_numbered_on():
     drive = drive_past(np.arange(20, 100, 8) - 5j, *motion((0, 0), (17, 120), fps=30))
-    trees = count_in_band([drive, drive])
+    trees = count_in_band([Capture.of_detections(drive.route, drive.detections, drive.camera)] * 2)
     assert len(trees) == 20
     assert set(trees.tree_of_box[1]) == {-1, *range(10, 20)}

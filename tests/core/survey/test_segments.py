@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streettrees.geometry.linear_referencing import Lines
+from streettrees.survey.capture import Capture
 from streettrees.survey.segments import cut_segments
 from tests.core.passes import drive_past, motion, route_along
 
@@ -15,7 +16,9 @@ def drive(start, end, facing="right"):
 
 
 def cut(*drives, **options):
-    segments = cut_segments(list(drives), **options)
+    segments = cut_segments(
+        [Capture.of_detections(d.route, d.detections, d.camera) for d in drives], **options
+    )
     return Lines(segments.lines).length.tolist(), segments.seen.tolist()
 
 

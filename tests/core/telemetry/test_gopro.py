@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streettrees.cameras.lenses import LENSES
+from streettrees.media.video import open_video
 from streettrees.progress import Progress
-from streettrees.survey.recordings import join_chapters, open_recording
+from streettrees.survey.video_streams import join_chapters, stream_of
 from streettrees.telemetry.embedded.gpmf import read_samples
 from tests.core.films import NOON, device, encode, gps5, gps9, numbered, stamp
 
@@ -34,10 +35,10 @@ def test_real_telemetry_without_a_fix(data, name):
 
 
 def test_a_real_file_is_timed_by_its_gps_and_names_its_lens(data):
-    recording = open_recording(data / "drives" / "gopro-max-walk.mp4")
+    recording = stream_of(open_video(data / "drives" / "gopro-max-walk.mp4"))
     assert stamp(round(recording.start)) == "2019-11-18T23:45:15+00:00"
-    assert recording.lens == LENSES["gopro-wide"]
-    assert recording.times == pytest.approx(recording.videos[0].times)
+    assert recording.camera.lens == LENSES["gopro-wide"]
+    assert recording.times == pytest.approx(recording.source.source.times)
     assert recording.fixes.time[[0, -1]] == pytest.approx([0, 10.5], abs=0.1)
 
 
@@ -64,7 +65,7 @@ def film(path, first=0, utc=None, created=None, **options):
     payloads = [device(gps5(PLACES, NOON + (t or 0), fix=3 * (t is not None))) for t in utc or ()]
     tags = {} if created is None else {"creation_time": stamp(NOON + created)}
     options = {"payloads": payloads, "tags": tags, **options}
-    return open_recording(encode(path, numbered(50, first), **options))
+    return stream_of(open_video(encode(path, numbered(50, first), **options)))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,10 @@ def test_frames_get_real_times(tmp_path, utc, second_times):
 
 
 def chapters(files, progress=Progress()):  # noqa: B008
-    return [[video.path.stem for video in r.videos] for r in join_chapters(files, progress)]
+    return [
+        [part.origin(0).path.stem for part in r.source.parts()]
+        for r in join_chapters(files, progress)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -143,4 +147,4 @@ def test_a_copy_is_counted_once(tmp_path):
 def test_phones_state_their_start_in_their_own_ways(tmp_path, tags, start):
     tags = {"creation_time": stamp(NOON + 60), **tags}
     recording = film(tmp_path / "a.mp4", tags=tags, muxer={"movflags": "use_metadata_tags"})
-    assert (recording.start, recording.lens) == (pytest.approx(start), LENSES["phone"])
+    assert (recording.start, recording.camera.lens) == (pytest.approx(start), LENSES["phone"])
