@@ -9,16 +9,53 @@ SEGMENT_LENGTH_M = 500.0  # the index was set on 1 km routes; on short ones, one
 STREET_DISTANCE_M = 15.0  # a street tree stands at most this far from the centre line
 
 # Fields of counted trees
+TREE_ID = "tree_id"
+NUMBER = "number"
+SIDE = "side"
+OFFSET_M = "offset_m"
+ERROR_M = "error_m"
+CONFIDENCE = "confidence"
 VIDEO = "video"
 TIME_S = "time_s"
-CONFIDENCE = "confidence"
+DATE = "date"
+PHOTO = "photo"
+CREDIT = "credit"
+DBH_CM = "dbh_cm"
+DBH_ERROR_CM = "dbh_error_cm"
+REASON = "reason"  # for which a candidate was left out
+
+# Fields that a review fills in
 REVIEW = "review"
+SPECIES = "species"
+CONDITION = "condition"
+NOTE = "note"
+
+# Fields of compared trees
+STATUS = "status"
+
+# Fields of photographed trees
+TAXON = "taxon"
+ANSWER = "answer"
+KNOWN = "known"
+GUESS = "guess"
+GUESS_P = "guess_p"
+GROUPED = "grouped"
+APPEARANCE = "appearance"
+
+# What the indices of a diversity cell rest on, in the field EVIDENCE
+EVIDENCE = "evidence"
+CALIBRATED = "calibrated"
+UNCONFIRMED = "unconfirmed"
+INSUFFICIENT = "insufficient"
 
 # Fields of classed lines
+TREES = "trees"
+LENGTH_M = "length_m"
 SIDES = "sides"
 SEEN = "seen"
 POOL = "pool"
 POOL_M = "pool_m"
+CATEGORY = "category"  # of their trees too
 
 # Verdicts, in the field REVIEW
 ACCEPTED = "accepted"
@@ -51,4 +88,7 @@ class LayerKind:
 
 COUNTED_TREES = LayerKind(POINTS, (VIDEO, TIME_S))  # so they stand only where a camera looked
 REVIEWABLE_TREES = LayerKind(POINTS, (REVIEW, CONFIDENCE))
+LEFT_OUT_TREES = LayerKind(POINTS, (REASON, TREE_ID))
 SEGMENTS = LayerKind(LINES, (SIDES, SEEN, POOL, POOL_M))  # lines classed by the density index
+NAMEABLE_TREES = LayerKind(POINTS, (ANSWER, APPEARANCE))
+DIVERSITY_CELLS = LayerKind(POLYGONS, ("shannon", EVIDENCE))

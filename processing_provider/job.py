@@ -15,8 +15,9 @@ from qgis.core import (
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
-    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeatureSource,
     QgsProcessingFeedback,
+    QgsVectorLayer,
 )
 
 from ..core.errors import Cancelled, UserError
@@ -30,6 +31,7 @@ from .layers.destinations import Destination
 from .layers.outputs import Outputs
 from .layers.provenance import Provenance
 from .layers.read import Features
+from .layers.sources import Sources, takes_layers
 from .layers.write import Column, copied_records, new_records
 from .plugin_info import tr
 
@@ -42,12 +44,13 @@ class Job(ExitStack):
         self,
         tool: QgsProcessingAlgorithm,
         parameters: dict[str, Any],
+        sources: Sources,
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> None:
         super().__init__()
         self.tool, self.parameters, self.context = tool, parameters, context
-        self._feedback = feedback
+        self._sources, self._feedback = sources, feedback
         self._whole = Progress(self._report, feedback.pushInfo, feedback.pushWarning)
         self.progress = self._whole.part(0, _WORK)
         self.ground = Ground(context.transformContext(), self._whole)
@@ -144,7 +147,9 @@ class Job(ExitStack):
         if kind == "source":
             return self._features(definition)
         if kind == "raster":
-            return tool.parameterAsRasterLayer(*where)
+            return self._sources.raster(name, self.context)
+        if takes_layers(definition):
+            return list(map(self._whole_layer, self._sources.layers(name, self.context)))
         if kind == "boolean":
             return tool.parameterAsBoolean(*where)
         if kind == "enum":
@@ -160,17 +165,19 @@ class Job(ExitStack):
             return (tool.parameterAsInt if whole else tool.parameterAsDouble)(*where)
         return Path(text).absolute() if kind == "file" else text
 
+    def _whole_layer(self, layer: QgsMapLayer) -> Features | QgsMapLayer:
+        if not isinstance(layer, QgsVectorLayer):
+            return layer
+        source = QgsProcessingFeatureSource(layer, self.context)
+        return Features(source, layer, self.ground, self._whole.part(0, 0))
+
     def _features(self, definition: Any) -> Features | None:
         name = definition.name()
-        source = self.tool.parameterAsSource(self.parameters, name, self.context)
-        given = self.parameters.get(name)
+        source, layer = self._sources.vector(name, self.context)
         if source is None:
-            if given:
+            if self.parameters.get(name):
                 raise UserError(self.tool.invalidSourceError(self.parameters, name))
             return None
-        if isinstance(given, QgsProcessingFeatureSourceDefinition):  # a selection or a filter
-            given = given.source
-        layer = self.tool.parameterAsVectorLayer({name: given}, name, self.context)
         features = Features(source, layer, self.ground, self._whole.part(0, 0))
         allowed = {_DIMENSIONS.get(declared.Kind(kind)) for kind in definition.dataTypes()}
         if allowed and None not in allowed and features.dimension not in {*allowed, None}:

@@ -6,7 +6,10 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingModelAlgorithm
 
+from . import manual
 from .plugin_info import ROOT
+
+TUTORIALS = {"photostoclusters": "tutorial-diversity", "inventorytoplan": "tutorial-inventory"}
 
 
 class Model(QgsProcessingModelAlgorithm):
@@ -14,14 +17,17 @@ class Model(QgsProcessingModelAlgorithm):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self._path = path
+        self.path = path
         self.fromFile(str(path))
 
     def name(self) -> str:
-        return self._path.stem.replace("_", "")
+        return self.path.stem.replace("_", "")
+
+    def helpUrl(self) -> str:
+        return manual.page_url(TUTORIALS.get(self.name(), "tutorial-drive"))
 
     def createInstance(self) -> Model:
-        return Model(self._path)
+        return Model(self.path)
 
 
 def models() -> list[Model]:

@@ -51,6 +51,11 @@ def layer(name: str, label: str, *kinds: Any, **options: Any) -> Parameter:
     return _finish(QgsProcessingParameterFeatureSource(name, label, list(kinds)), **options)
 
 
+def layers(name: str, label: str, kind: Any = Kind.MapLayer, **options: Any) -> Parameter:
+    """Several layers. The job gives a list, with `Features` for each vector layer."""
+    return _finish(QgsProcessingParameterMultipleLayers(name, label, kind), **options)
+
+
 def raster(name: str, label: str, **options: Any) -> Parameter:
     return _finish(QgsProcessingParameterRasterLayer(name, label), **options)
 
@@ -154,8 +159,13 @@ def _destination(parameter: Parameter, on_request: bool = False, **options: Any)
     return _finish(parameter, optional=optional, **options)
 
 
-def layer_output(name: str, label: str, kind: Any, **options: Any) -> Parameter:
-    return _destination(QgsProcessingParameterFeatureSink(name, label, kind), **options)
+def layer_output(
+    name: str, label: str, kind: Any, carries_review: bool = False, **options: Any
+) -> Parameter:
+    """Only one that `carries_review` over, by the tool's own care, may replace reviewed trees."""
+    parameter = QgsProcessingParameterFeatureSink(name, label, kind)
+    parameter.setMetadata({"carries_review": carries_review})
+    return _destination(parameter, **options)
 
 
 def raster_output(name: str, label: str, **options: Any) -> Parameter:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qgis.PyQt.QtCore import QCoreApplication
 from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtXml import QDomDocument
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -17,8 +18,18 @@ def tr(text: str) -> str:
     return QCoreApplication.translate("", text)
 
 
-def icon() -> QIcon:
-    return QIcon(str(ROOT / "icons" / "street-trees.svg"))
+def icon(name: str = "plugin") -> QIcon:
+    return QIcon(str(_resources()[name]))
+
+
+@cache
+def _resources() -> dict[str, Path]:
+    """The files of `resources.qrc` by alias. QGIS 4 has no resource compiler, so we read it."""
+    collection = QDomDocument()
+    collection.setContent((ROOT / "resources.qrc").read_text("utf-8"))
+    nodes = collection.elementsByTagName("file")
+    files = (nodes.at(index).toElement() for index in range(nodes.count()))
+    return {file.attribute("alias"): ROOT / file.text() for file in files}
 
 
 @cache

@@ -17,14 +17,15 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import Cancelled, UserError
-from . import plugin_info
+from . import manual, plugin_info
 from .job import Job
+from .layers.sources import Sources
 from .plugin_info import tr
 from .runtime import client
 
 
 class Group(Enum):
-    COUNT = tr("Count trees in video")
+    COUNT = tr("Count trees in street imagery")
     DENSITY = tr("Map density")
     DIVERSITY = tr("Map diversity")
     DECIDE = tr("Analyse and report")
@@ -40,7 +41,10 @@ class Tool(QgsProcessingAlgorithm):
     GROUP: Group
     TAGS: str  # separated by commas
     HELP: str  # plain text; a blank line starts a paragraph
+    PAGE = "tools"  # the page of docs/ that the Help button opens
     NEEDS_RUNTIME = False  # True if it can do nothing without the vision runtime
+
+    _sources: Sources | None = None
 
     def declare(self) -> list[Any]:
         """The parameters and the outputs, made with `parameters.py`."""
@@ -57,6 +61,15 @@ class Tool(QgsProcessingAlgorithm):
             else:
                 self.addParameter(definition)
 
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> bool:
+        self._sources = Sources(self, parameters, context)
+        return True
+
     def processAlgorithm(
         self,
         parameters: dict[str, Any],
@@ -64,7 +77,9 @@ class Tool(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
         try:
-            with Job(self, parameters, context, feedback or QgsProcessingFeedback()) as job:
+            feedback = feedback or QgsProcessingFeedback()
+            sources = self._sources or Sources(self, parameters, context)
+            with Job(self, parameters, sources, context, feedback) as job:
                 return {**(self.work(job) or {}), **job.publish()}
         except Cancelled:
             raise QgsProcessingException(tr("Cancelled. No output was changed.")) from None
@@ -72,6 +87,8 @@ class Tool(QgsProcessingAlgorithm):
             raise QgsProcessingException(tr("Out of memory. Try a smaller area.")) from None
         except (UserError, OSError) as error:
             raise QgsProcessingException(str(error)) from None
+        finally:
+            self._sources = None  # closes their files
 
     def canExecute(self) -> tuple[bool, str]:
         if self.NEEDS_RUNTIME and not client.python():
@@ -97,7 +114,10 @@ class Tool(QgsProcessingAlgorithm):
         return [tag.strip() for tag in self.TAGS.split(",")]
 
     def icon(self) -> QIcon:
-        return plugin_info.icon()
+        return plugin_info.icon(self.groupId())
+
+    def helpUrl(self) -> str:
+        return manual.page_url(self.PAGE)
 
     def paragraphs(self) -> list[str]:
         return [" ".join(text.split()) for text in inspect.cleandoc(self.HELP).split("\n\n")]

@@ -11,7 +11,6 @@ from .imports import ROOT
 
 LEFT_OUT = {
     "benchmarks",
-    "docs",
     "scripts",
     "simulation",
     "tests",

@@ -7,10 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsProcessingProvider
-from qgis.PyQt.QtCore import Qt
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.PyQt.QtCore import Qt, QUrl
+from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QMenu, QToolButton
 
+from ..processing_provider import manual
+from ..processing_provider.models import Model, models
 from ..processing_provider.plugin_info import icon, tr
 from ..processing_provider.tool import Group
 from . import sample
@@ -35,12 +38,16 @@ class Menu(QMenu):
             for tool in tools:
                 if tool.group() == group:
                     self._add(submenu, f"{tool.displayName()}…", partial(_open, tool.id(), {}))
+        copies = self.addMenu(tr("Edit a copy of a model"))
+        for model in models():
+            self._add(copies, f"{model.displayName()}…", partial(edit_copy, model))
         self.addSeparator()
         self._add(self, tr("Review counted trees"), self._review)
         self.addSeparator()
         for_photos = {"MODELS": ["bioclip", "dinov2"]}
         self._add(self, tr("Set up…"), partial(_open, "streettrees:setup", for_photos))
         self._add(self, tr("Options…"), partial(iface.showOptionsDialog, currentPage=PAGE_NAME))
+        self._add(self, tr("Help"), _open_manual)
         iface.pluginMenu().addMenu(self)
 
         button = QToolButton()
@@ -73,3 +80,22 @@ class Menu(QMenu):
 
 def _open(tool: str, parameters: dict[str, Any]) -> None:
     importlib.import_module("processing").createAlgorithmDialog(tool, parameters).show()
+
+
+def _open_manual() -> None:
+    QDesktopServices.openUrl(QUrl(manual.page_url("README")))
+
+
+def edit_copy(shipped: Model) -> Any:
+    """Open it in the model designer, tied to no file, so that saving cannot change the original."""
+    model = QgsProcessingModelAlgorithm()
+    model.fromFile(str(shipped.path))
+    model.setName(tr("{model} (copy)").format(model=shipped.displayName()))
+    designer = importlib.import_module("processing.modeler.ModelerDialog").ModelerDialog.create(
+        model
+    )
+    designer.update_model.connect(
+        QgsApplication.processingRegistry().providerById("model").refreshAlgorithms
+    )
+    designer.show()
+    return designer

@@ -82,7 +82,7 @@ class Outputs:
     def publish(self, appearance_of: Callable[[str], Appearance]) -> dict[str, str]:
         finished = [name for name, draft in self._drafts.items() if draft.exists()]
         for name in finished:
-            if self._kinds[name] == "sink":
+            if self._would_lose_review(name):
                 self.files[name].check_unreviewed()  # a review may have begun meanwhile
         for name in finished:
             self.files[name].publish(self._drafts[name])
@@ -91,6 +91,10 @@ class Outputs:
             if self._kinds[name] in ("sink", "rasterDestination"):
                 self._present(name, result, appearance_of(name))
         return self._results
+
+    def _would_lose_review(self, name: str) -> bool:
+        carries_review = self._tool.parameterDefinition(name).metadata().get("carries_review")
+        return self._kinds[name] == "sink" and not carries_review
 
     def _value(self, name: str) -> Any:
         value = self._parameters.get(name)
@@ -120,7 +124,7 @@ class Outputs:
             self._results[name] = str(destination.path)
             return
         destination.check_writable()
-        if self._kinds[name] == "sink":
+        if self._would_lose_review(name):
             destination.check_unreviewed()
         folder = self._cleanup.enter_context(drafts_beside(destination.path))
         self._drafts[name] = Path(folder) / destination.path.name

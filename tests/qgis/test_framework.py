@@ -20,6 +20,7 @@ from layers import (
 from qgis.core import (
     QgsFeature,
     QgsGeometry,
+    QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
@@ -149,6 +150,17 @@ def test_selections_filters_edits_and_joins_are_honoured(tmp_path, run):
         60,
     ]
     layer.rollBack()
+
+
+def test_a_layer_may_be_removed_from_the_project_during_the_run(tmp_path, run):
+    for layer in (row(), opened(saved(row(), tmp_path / "in.gpkg"))):
+        project, context = QgsProject.instance(), QgsProcessingContext()
+        context.setProject(project)
+        given = {"INPUT": project.addMapLayer(layer).id(), "OUTPUT": str(tmp_path / "out.gpkg")}
+        tool, feedback = Echo().create(), QgsProcessingFeedback()
+        assert tool.prepare(given, context, feedback)
+        project.removeAllMapLayers()
+        assert values(tool.runPrepared(given, context, feedback)["OUTPUT"], "number") == [0, 1, 2]
 
 
 def test_rejected_trees_are_left_out():
