@@ -15,7 +15,7 @@ from ..processing_provider.job import Job
 from ..processing_provider.layers.read import Features
 from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.styles import decisions
+from ..processing_provider.styles import changes
 from ..processing_provider.tool import Group, Tool
 
 if TYPE_CHECKING:
@@ -106,11 +106,11 @@ class CompareSurveys(Tool):
                 Column("change", tr("New less lost"), whole(change["change"])),
                 Column("compared_m", tr("Length seen by both (m)"), change["compared_m"]),
             ]
-            job.write("SEGMENTS", columns, copy=streets, style=decisions.changed_streets)
+            job.write("SEGMENTS", columns, copy=streets, style=changes.changed_streets)
         else:
             job.progress.info(tr("Without streets or a route there is no change by street."))
         points = Shapes.of_points(found.xy)
-        job.write("TREES", _tree_columns(job, found), points, style=decisions.changed_trees)
+        job.write("TREES", _tree_columns(job, found), points, style=changes.changed_trees)
         counts = {status: int(np.count_nonzero(found.status == status)) for status in STATUSES}
         if not counts["kept"]:
             job.progress.warn(tr("The surveys share no tree. Do they cover the same place?"))

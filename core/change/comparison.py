@@ -13,11 +13,11 @@ from ..schema import STREET_DISTANCE_M
 from ..streets import network
 from ..streets.coverage import BOTH, STEP_M, Coverage, Surveyed
 from . import drift, views
-from .absences import Roll, beyond_chance
+from .absences import Presence, beyond_chance
 
 STATUSES = ("kept", "lost", "new", "uncertain")
 GATE_M = (3.0, 6.0)  # partners lie within twice their joint error, kept between these limits
-DOUBT = 1.5  # a tree without a partner this many gates away may be the same tree, badly placed
+AMBIGUOUS = 1.5  # a tree without a partner this many gates away may be the same tree, badly placed
 DOUBLE = 0.5  # and one this near a matched tree may be that tree, counted twice
 FRINGE_M = 2.0  # this near the limit of a drive's view, a tree may have fallen outside it
 
@@ -53,7 +53,7 @@ class _Trees:
     confidence: np.ndarray
     along: np.ndarray
     shift: np.ndarray  # onto the other survey
-    room: np.ndarray  # metres inside the view of both surveys; negative outside
+    margin: np.ndarray  # metres inside the view of both surveys; negative outside
 
 
 def compare(
@@ -67,18 +67,20 @@ def compare(
     route = after.route or before.route
     if before.route and after.route:
         # Else the rows on opposite sides of an avenue would pass for one row and a GPS offset.
-        reach, start = max_distance + drift.MOST_M, progress.part(0, 0)
+        reach, start = max_distance + drift.MAX_OFFSET_M, progress.part(0, 0)
         earlier = views.shared(before.xy, before.route, after.route, reach, start)
         later = views.shared(after.xy, after.route, before.route, reach, start)
         before, after = replace(before, xy=earlier), replace(after, xy=later)
-    old = _set_against(before, after, route, max_distance, progress.part(0, 0.4))
-    new = _set_against(after, before, route, max_distance, progress.part(0.4, 0.8))
-    (was, now), doubted = _match(old, new, progress.part(0.8, 1))
-    (old_called, old_roll), (new_called, new_roll) = map(_roll, (old, new), (was, now), doubted)
+    old = _aligned(before, after, route, max_distance, progress.part(0, 0.4))
+    new = _aligned(after, before, route, max_distance, progress.part(0.4, 0.8))
+    (was, now), ambiguous = _match(old, new, progress.part(0.8, 1))
+    (old_clear, old_presence), (new_clear, new_presence) = map(
+        _presence, (old, new), (was, now), ambiguous
+    )
     alike = before.route and after.route
     miss_rate = 0 if miss_rate is None and route is None else miss_rate
-    lost = old_called[beyond_chance(old_roll, new_roll if alike else None, miss_rate)]
-    planted = new_called[beyond_chance(new_roll, old_roll if alike else None, miss_rate)]
+    lost = old_clear[beyond_chance(old_presence, new_presence if alike else None, miss_rate)]
+    planted = new_clear[beyond_chance(new_presence, old_presence if alike else None, miss_rate)]
     return _joined(old, new, was, now, lost, planted)
 
 
@@ -111,21 +113,23 @@ def change_by_line(
     return {**counts, "change": counts["new"] - counts["lost"], "compared_m": metres.round(2)}
 
 
-def _set_against(
+def _aligned(
     survey: Survey, other: Survey, route: Surveyed | None, reach: float, progress: Progress
 ) -> _Trees:
     row = np.flatnonzero(np.isfinite(survey.xy).all(axis=1))
-    along, left = views.on_route(survey.xy[row], route, reach + drift.MOST_M, progress.part(0, 0.1))
+    along, left = views.on_route(
+        survey.xy[row], route, reach + drift.MAX_OFFSET_M, progress.part(0, 0.1)
+    )
     order = np.lexsort([*survey.xy[row].T, along, left])
     row, along = row[order], along[order]
     xy = survey.xy[row]
     shift = drift.offsets(xy, other.xy, along // drift.STATION_M, progress.part(0.1, 0.8))
-    room = np.minimum(
-        views.room(xy, survey.route, reach, progress.part(0.8, 0.9)),
-        views.room(xy + shift, other.route, reach, progress.part(0.9, 1)),
+    margin = np.minimum(
+        views.margin(xy, survey.route, reach, progress.part(0.8, 0.9)),
+        views.margin(xy + shift, other.route, reach, progress.part(0.9, 1)),
     )
     error, confidence = np.nan_to_num([survey.error_m[row], survey.confidence[row]], nan=1)
-    return _Trees(row, xy, error, confidence, along, shift, room)
+    return _Trees(row, xy, error, confidence, along, shift, margin)
 
 
 def _match(
@@ -133,7 +137,7 @@ def _match(
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """The partners in each survey, closest pairs first, and the trees that nearly had one."""
     a, b, apart = network.all_pairs(
-        old.xy + old.shift, new.xy, DOUBT * GATE_M[1], progress.part(0, 0.5)
+        old.xy + old.shift, new.xy, AMBIGUOUS * GATE_M[1], progress.part(0, 0.5)
     )
     gates = apart / np.clip(2 * np.hypot(old.error_m[a], new.error_m[b]), *GATE_M)
     order = np.lexsort([b, a, apart])
@@ -145,16 +149,20 @@ def _match(
         mutual = waiting[np.intersect1d(best_a, best_b)]
         partners = np.hstack([partners, [a[mutual], b[mutual]]])
         free &= ~np.isin(a, a[mutual]) & ~np.isin(b, b[mutual])
-    doubted = (gates <= DOUBLE) | free & (gates <= DOUBT)
-    return list(partners), [a[doubted], b[doubted]]
+    ambiguous = (gates <= DOUBLE) | free & (gates <= AMBIGUOUS)
+    return list(partners), [a[ambiguous], b[ambiguous]]
 
 
-def _roll(trees: _Trees, matched: np.ndarray, doubted: np.ndarray) -> tuple[np.ndarray, Roll]:
+def _presence(
+    trees: _Trees, matched: np.ndarray, ambiguous: np.ndarray
+) -> tuple[np.ndarray, Presence]:
     """The trees that are clearly present or clearly absent in the other survey."""
-    absent, clear = np.ones(len(trees.row), bool), trees.room >= FRINGE_M
+    absent, clear = np.ones(len(trees.row), bool), trees.margin >= FRINGE_M
     absent[matched] = False
-    clear[doubted] &= ~absent[doubted]
-    return np.flatnonzero(clear), Roll(absent[clear], trees.along[clear], trees.confidence[clear])
+    clear[ambiguous] &= ~absent[ambiguous]
+    return np.flatnonzero(clear), Presence(
+        absent[clear], trees.along[clear], trees.confidence[clear]
+    )
 
 
 def _joined(
@@ -168,7 +176,7 @@ def _joined(
     """The earlier trees and then the later. Of the partners `was` and `now`, the later is shown."""
     both = len(old.row)
     status = np.full(both + len(new.row), None)
-    status[np.append(old.room, new.room) >= 0] = "uncertain"
+    status[np.append(old.margin, new.margin) >= 0] = "uncertain"
     status[was], status[both + now] = None, "kept"
     status[lost], status[both + planted] = "lost", "new"
     earlier = np.append(old.row, np.full(len(new.row), -1))

@@ -17,9 +17,11 @@ def shared(
 ) -> np.ndarray:
     """The trees of a drive, with NaN for those on a roadside that the `other` did not see."""
     lines, sides = own.driven()
-    feet = lines.locate(
-        xy, reach, lambda f: reach * (sides[f.line] & side_of(f.left) == 0), progress
-    )
+
+    def unseen(feet: LinePositions) -> np.ndarray:
+        return np.where(sides[feet.line] & side_of(feet.left) > 0, 0, reach)
+
+    feet = lines.locate(xy, reach, unseen, progress)
     side = np.where(sides[feet.line] == BOTH, side_of(feet.left), sides[feet.line])
     seen = feet.point[Coverage(lines, other, progress).sides(feet.line, feet.along) & side > 0]
     kept = np.full(xy.shape, np.nan)
@@ -41,19 +43,19 @@ def on_route(
     return along, left
 
 
-def room(xy: np.ndarray, route: Surveyed | None, reach: float, progress: Progress) -> np.ndarray:
+def margin(xy: np.ndarray, route: Surveyed | None, reach: float, progress: Progress) -> np.ndarray:
     """How far inside the route's view each place lies; negative outside."""
     if route is None:
         return np.full(len(xy), np.inf)
     lines, sides = route.driven()
 
     def unseen(feet: LinePositions) -> np.ndarray:
-        return np.where(sides[feet.line] & side_of(feet.left), 0, np.inf)
+        return np.where(sides[feet.line] & side_of(feet.left) > 0, 0, np.inf)
 
     feet = lines.locate(xy, reach, unseen, progress)
     to_ends = np.column_stack([feet.along, lines.length[feet.line] - feet.along])
     continued = np.isin(2 * feet.line[:, None] + [0, 1], network.joints(lines)[0])
-    to_end = np.where(continued, np.inf, to_ends).min(axis=1) - ~feet.abeam
+    to_end = np.where(continued, np.inf, to_ends).min(axis=1) - np.where(feet.abeam, 0, 1)
     inside = np.full(len(xy), -1.0)
     inside[feet.point] = np.minimum(reach - feet.distance, to_end)
     return inside

@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from ...core.photos.paths import resolve_photos
-from ...core.schema import ACCEPTED, ADDED, MOVED, REJECTED, REVIEW, REVIEWABLE_TREES
+from ...core.schema import ACCEPTED, ADDED, CONFIDENCE, MOVED, REJECTED, REVIEW, REVIEWABLE_TREES
 from ...processing_provider.inputs.photos import photo_folders
 from ...processing_provider.layers.read import path_of
 from ..layer_edits import check_writable, field_index, is_kind, saving, unfiltered
@@ -48,7 +48,7 @@ class Review:
 
     def verdicts(self) -> dict[int, str | None]:
         """The verdict on each tree, least confident first."""
-        review, confidence = (field_index(self.trees, name) for name in (REVIEW, "confidence"))
+        review, confidence = (field_index(self.trees, name) for name in (REVIEW, CONFIDENCE))
         request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
         rows = sorted(
             (

@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.schema import ACCEPTED, ADDED, MOVED, REJECTED
+from ...core.schema import ACCEPTED, ADDED, CONFIDENCE, MOVED, REJECTED, REVIEW, TIME_S, VIDEO
 from ...processing_provider.plugin_info import tr
 from .corrections import Review
 from .widgets import LayerChoice, PhotoView, plain_label
@@ -177,14 +177,14 @@ def _caution(review: Review) -> str:
 
 
 def _title(review: Review, tree: int) -> str:
-    number, verdict = review.value(tree, "number"), review.value(tree, "review") or None
+    number, verdict = review.value(tree, "number"), review.value(tree, REVIEW) or None
     name = tr("Tree {0}").format(number) if number else tr("Tree")
     return f"{name}: {VERDICTS.get(verdict, verdict)}"
 
 
 def _details(review: Review, tree: int) -> str:
     confidence, video, time_s, category = (
-        review.value(tree, name) for name in ("confidence", "video", "time_s", "category")
+        review.value(tree, name) for name in (CONFIDENCE, VIDEO, TIME_S, "category")
     )
     facts = []
     if isinstance(confidence, float):
@@ -192,7 +192,7 @@ def _details(review: Review, tree: int) -> str:
     if video and isinstance(time_s, float):
         clock = "{}:{:02}".format(*divmod(int(time_s), 60))
         facts.append(tr("{0} at {1}").format(PureWindowsPath(video).name, clock))
-    if review.value(tree, "review") != REJECTED:
+    if review.value(tree, REVIEW) != REJECTED:
         facts.append(
             tr("Density of its street: {0}").format(category)
             if category

@@ -46,7 +46,7 @@ def follow(trees: QgsVectorLayer, segments: QgsVectorLayer) -> None:
     """Recount the segments, and save their fields and the trees' categories."""
     with unfiltered(trees), unfiltered(segments):
         points, lines, fields, category = _recount(trees, segments)
-        unseen = ~(lines.numbers("sides") > 0)
+        unseen = ~(lines.numbers(schema.SIDES) > 0)
         masked = {name: np.ma.masked_array(values, unseen) for name, values in fields.items()}
         save_columns(lines, [Column(name, "", values) for name, values in masked.items()])
         save_columns(points, [Column("category", "", category)])
@@ -56,7 +56,7 @@ def check_same_drive(trees: QgsVectorLayer, segments: QgsVectorLayer) -> None:
     """Refuse segments whose counts are not of these trees, because a recount would erase them."""
     with unfiltered(trees), unfiltered(segments):
         _, lines, fields, _ = _recount(trees, segments)
-        review = field_index(trees, "review")
+        review = field_index(trees, schema.REVIEW)
         corrected = sum(
             tree[review] in (schema.REJECTED, schema.MOVED, schema.ADDED)
             for tree in trees.getFeatures()
@@ -75,7 +75,7 @@ def _recount(
     points, lines = features_of(trees, ground), features_of(segments, ground)
     surveyed = read_surveyed(lines)
     sides, length_m, pool = (
-        np.nan_to_num(lines.numbers(name)) for name in ("sides", "length_m", "pool")
+        np.nan_to_num(lines.numbers(name)) for name in (schema.SIDES, "length_m", schema.POOL)
     )
     settings = made.settings if (made := Provenance.of(segments)) else {}
     reach = (
