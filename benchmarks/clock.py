@@ -14,11 +14,11 @@ from simulation.sample import START, save_drive
 from simulation.street import LEFT, RIGHT, make_street
 from simulation.trip import gps_fixes, make_trip
 from streettrees.cameras.camera import Camera
+from streettrees.cameras.model import CameraModel
 from streettrees.errors import UserError
 from streettrees.media.video import write_video
 from streettrees.storage import cache
 from streettrees.survey.capture import CameraStream
-from streettrees.survey.mapping.camera import Mount
 from streettrees.survey.sync.tracks import with_fixes
 from streettrees.survey.video_streams import open_videos
 from streettrees.telemetry.fixes import Fixes
@@ -36,8 +36,8 @@ def make_drive(seed: int) -> tuple[CameraStream, Fixes]:
         street = make_street(rng, 700, {RIGHT: 30, LEFT: 30}, corners=seed % 4)
         stops = {rng.uniform(50, 650): rng.uniform(3, 20) for _ in range(rng.integers(3))}
         trip = make_trip(rng, street.centre, rng.uniform(7, 13), stops, FPS)
-        mount = Mount.nominal(Camera(("right", "forward", "left")[seed % 3]))
-        pictures = film(rng, street, trip, mount, (320, 180))
+        model = CameraModel.nominal(Camera(("right", "forward", "left")[seed % 3]))
+        pictures = film(rng, street, trip, model, (320, 180))
         save_drive(stem, pictures, FPS, *gps_fixes(rng, trip, 1, 2, 0.5))
     return open_videos([stem.with_suffix(".mp4")])[0], read_track(stem.with_suffix(".gpx"))[0]
 

@@ -8,23 +8,22 @@ from __future__ import annotations
 import argparse
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from simulation.drives import Faults, Scenario, detect, make_scenario
+from simulation.drives import Faults, Scenario, detect, make_scenario, with_stream
 from simulation.render import film
 from simulation.sample import GROUND, SIZE, save_drive
 from simulation.trip import Trip
 from streettrees.counts.accuracy import Counts
 from streettrees.geometry.linear_referencing import Lines
+from streettrees.survey.capture import Capture
 from streettrees.survey.counting import count_trees
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.paper import count_in_band
-from streettrees.survey.records import Drive
 from streettrees.survey.scanning import choose_frames
 from streettrees.survey.segments import cut_segments
 
@@ -37,6 +36,14 @@ POSITION = ["Position error (m)", "GPS's own (m)", "Without the GPS's (m)"]
 POOR = Faults(trunk=1.2, lookalike=-2.6, lasting=1.0, twins=0.1, phantoms=0.25, small=22)
 
 
+class Errors(NamedTuple):
+    """Metres, for each tree that was rightly counted."""
+
+    position: np.ndarray
+    gps: np.ndarray  # the GPS's own error there
+    without_gps: np.ndarray  # what is left when that is taken away, as a vector
+
+
 class Outcome(NamedTuple):
     facing: str
     passes: int
@@ -44,10 +51,10 @@ class Outcome(NamedTuple):
     counted: int
     paper: int
     roadside_m: float
-    errors: np.ndarray  # rows of a tree's error, the GPS's there, and what is left without that
+    errors: Errors
 
 
-def position_errors(scenario: Scenario, xy: np.ndarray) -> np.ndarray:
+def position_errors(scenario: Scenario, xy: np.ndarray) -> Errors:
     """Counted trees are matched one to one with the true ones, allowing for the GPS's error."""
     true, found = scenario.street.trees(scenario.sides) @ [1, 1j], xy @ [1, 1j]
     drifts, looked = [], []
@@ -60,14 +67,26 @@ def position_errors(scenario: Scenario, xy: np.ndarray) -> np.ndarray:
     drift = np.average(drifts, axis=0, weights=looked)
     apart = np.abs((true + drift)[:, None] - found)
     tree, match = linear_sum_assignment(np.minimum(apart, SAME_TREE_M))
-    errors = np.c_[np.abs(true[tree] - found[match]), np.abs(drift[tree]), apart[tree, match]]
-    return errors[errors[:, 2] < SAME_TREE_M]
+    right = apart[tree, match] < SAME_TREE_M
+    tree, match = tree[right], match[right]
+    return Errors(np.abs(true[tree] - found[match]), np.abs(drift[tree]), apart[tree, match])
 
 
-def thinned(drive: Drive) -> Drive:
-    """Only the frames that the counting tool would show the detector."""
-    seen = drive.detections
-    return replace(drive, detections=seen.of_frames(choose_frames(seen.time, drive.route)))
+def thinned(drive: Capture, spacing: float | None = None) -> Capture:
+    """The frames that the counting tool would show the detector, or one every `spacing` metres."""
+    seen, route = drive.streams[0].detections, drive.trajectory
+    if spacing:
+        frames = np.unique(route.distance_at(seen.time) // spacing, return_index=True)[1]
+    else:
+        frames = choose_frames(seen.time, route)
+    return with_stream(drive, detections=seen.of_frames(frames))
+
+
+def captures_of(
+    scenario: Scenario, seed: int, faults: Faults, spacing: float | None = None
+) -> list[Capture]:
+    rng = np.random.default_rng(seed)
+    return [thinned(detect(rng, scenario.street, r, faults), spacing) for r in scenario.recordings]
 
 
 def simulate(seed: int, faults: Faults) -> Outcome:
@@ -76,7 +95,7 @@ def simulate(seed: int, faults: Faults) -> Outcome:
     trees = locate_trees([thinned(drive) for drive in drives])
     segments = cut_segments(drives)
     return Outcome(
-        facing=drives[0].camera.facing,
+        facing=scenario.recordings[0].facing,
         passes=len(drives),
         true=len(scenario.street.trees(scenario.sides)),
         counted=len(trees),
@@ -107,7 +126,7 @@ def simulated(routes: int, faults: Faults) -> None:
             f"{ours.tcdca:.1%}",
             f"{band.tcdca:.1%}",
         ]
-        return [name, len(group), *accuracy, *np.median(np.concatenate(errors), axis=0)]
+        return [name, len(group), *accuracy, *np.median(np.hstack(errors), axis=1)]
 
     headers = ["Routes", "n", "MAE", "Mean error", "Paper's MAE", "TCDCA", "Paper's TCDCA"]
     print_table(headers + POSITION, (row(name, group) for name, group in groups.items() if group))
@@ -121,16 +140,16 @@ def rendered(routes: int) -> Iterator[list[object]]:
             files = []
             for number, recording in enumerate(scenario.recordings):
                 trip = Trip(*(values[::2] for values in vars(recording.trip).values()))
-                mount = recording.mount._replace(bend=0)
-                pictures = film(np.random.default_rng(seed), scenario.street, trip, mount, SIZE)
+                model = recording.model._replace(distortion=0)
+                pictures = film(np.random.default_rng(seed), scenario.street, trip, model, SIZE)
                 files.append(
                     save_drive(Path(folder, f"pass-{number}"), pictures, 15, *recording.fixes)
                 )
             survey = count_trees(*zip(*files))
         errors = position_errors(scenario, np.column_stack(GROUND(*survey.lonlat.T)))
         true = len(scenario.street.trees(scenario.sides))
-        counts = [len(files), true, len(survey.lonlat), len(errors)]
-        yield [seed, recording.facing, *counts, *np.median(errors, axis=0)]
+        counts = [len(files), true, len(survey.lonlat), len(errors.position)]
+        yield [seed, recording.facing, *counts, *np.median(errors, axis=1)]
 
 
 def clips() -> Iterator[list[object]]:

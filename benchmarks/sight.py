@@ -25,9 +25,9 @@ def trunks_seen(detector: Detector, seed: int) -> Iterator[tuple[float, bool]]:
     """The size of each trunk in plain view on one street, and whether it was found."""
     scenario = make_scenario(seed, length=340)
     first = scenario.recordings[0]
-    recording = replace(first, mount=first.mount._replace(bend=0))
+    recording = replace(first, model=first.model._replace(distortion=0))
     views = views_of(scenario.street, recording)
-    _, y, sides = outlines(recording.mount, views.edges, views.rises)
+    _, y, sides = outlines(recording.model, views.edges, views.rises)
     boxes = np.c_[sides.min(axis=1), y.min(axis=1), sides.max(axis=1), y.max(axis=1)]
     trunk = np.array(["tree" in thing.kind for thing in scenario.street.things])[views.thing]
     plain = trunk & (views.visible > 0.9) & (boxes[:, 0] > 0) & (boxes[:, 2] < SIZE[0])
@@ -35,7 +35,7 @@ def trunks_seen(detector: Detector, seed: int) -> Iterator[tuple[float, bool]]:
     frames = np.linspace(0, len(recording.trip.time) - 1, FRAMES).astype(int)
     trip = Trip(*(values[frames] for values in vars(recording.trip).values()))
     size = ZOOM * SIZE[0], ZOOM * SIZE[1]
-    pictures = film(np.random.default_rng(seed), scenario.street, trip, recording.mount, size)
+    pictures = film(np.random.default_rng(seed), scenario.street, trip, recording.model, size)
     for frame, found in zip(frames, detector.detect(list(pictures))):
         true = boxes[plain & (views.frame == frame)]
         # A thin trunk's box is loose, and tracking needs no more than its bearing.

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
+from streettrees.cameras.camera import Camera
 from streettrees.cameras.lenses import LENSES, Lens
-from streettrees.survey.mapping.camera import Mount
+from streettrees.cameras.model import CameraModel
+from streettrees.survey.capture import Capture
+from streettrees.survey.detections import Detections
 from streettrees.survey.mapping.tree_filter import frame_mates
-from streettrees.survey.records import Camera, Detections, Drive
 from streettrees.survey.scanning import WEAKEST
 from streettrees.telemetry.trajectory import smooth_route
 
@@ -43,7 +45,7 @@ class Recording:
 
     trip: Trip
     facing: str
-    mount: Mount
+    model: CameraModel
     fixes: tuple[np.ndarray, np.ndarray]
 
 
@@ -69,10 +71,14 @@ def make_scenario(seed: int, length: float = 1000) -> Scenario:
     )
 
     lens = LENSES[rng.choice(["gopro-wide", "gopro-linear", "phone", "phone-ultrawide"])]
-    yaw, _, _, focal, bend, _ = Mount.nominal(Camera(facing, lens))
-    askew = np.radians(rng.normal(0, [6, 4, 2]))
-    mount = Mount(
-        yaw + askew[0], *askew[1:], focal * rng.normal(1, 0.04), bend, rng.uniform(1.2, 2.1)
+    nominal = CameraModel.nominal(Camera(facing, lens), SIZE)
+    yaw, pitch, roll = np.radians(rng.normal(0, [6, 4, 2]))
+    model = nominal._replace(
+        focal=nominal.focal * rng.normal(1, 0.04),
+        yaw=nominal.yaw + yaw,
+        pitch=pitch,
+        roll=roll,
+        height_m=rng.uniform(1.2, 2.1),
     )
     receiver = (10, 1.5, 0.05) if rng.random() < 0.4 else (1, 2.0, rng.uniform(0.2, 1))
     recordings = []
@@ -82,7 +88,7 @@ def make_scenario(seed: int, length: float = 1000) -> Scenario:
         }
         trip = make_trip(rng, street.centre[::way], rng.uniform(15, 50) / 3.6, stops)
         time, xy = gps_fixes(rng, trip, *receiver)
-        recordings.append(Recording(trip, facing, mount, (time + rng.normal(0, 0.15), xy)))
+        recordings.append(Recording(trip, facing, model, (time + rng.normal(0, 0.15), xy)))
     return Scenario(street, lens, recordings, sides)
 
 
@@ -96,7 +102,9 @@ class Views(NamedTuple):
     visible: np.ndarray  # the share that nothing hides
 
 
-def detect(rng: np.random.Generator, street: Street, recording: Recording, faults: Faults) -> Drive:
+def detect(
+    rng: np.random.Generator, street: Street, recording: Recording, faults: Faults
+) -> Capture:
     """The drive with boxes in every frame. Its camera's lens is not given away."""
     trip, views = recording.trip, views_of(street, recording)
     kind = np.array([thing.kind for thing in street.things])
@@ -125,7 +133,7 @@ def detect(rng: np.random.Generator, street: Street, recording: Recording, fault
     rows = np.flatnonzero((score >= WEAKEST * THRESHOLD) & _extent(box).all(axis=1))
     rows = rows[np.argsort(frame[rows], kind="stable")]
     seen = Detections(SIZE, trip.time, frame[rows], box[rows], score[rows], THRESHOLD)
-    return Drive(smooth_route(*recording.fixes), seen, Camera(recording.facing))
+    return Capture.of_detections(smooth_route(*recording.fixes), seen, Camera(recording.facing))
 
 
 def fading(size: np.ndarray, faults: Faults) -> np.ndarray:
@@ -143,7 +151,7 @@ def _boxes(
     """Loose boxes from a shaking camera, and the geometric mean of each true width and height."""
     shake = np.radians(rng.uniform(0.2, 1.2)) * wander(rng, (len(recording.trip.time), 2), 5)
     edges, rises = views.edges + shake[views.frame, :1], views.rises + shake[views.frame, 1:]
-    x, y, sides = outlines(recording.mount, edges, rises)
+    x, y, sides = outlines(recording.model, edges, rises)
     girth, lean, length = (np.ptp(ends, axis=1) for ends in (sides, x, y))
     width = (girth + lean + 1.5) * rng.lognormal(0.1, 0.18, len(x))
     centre = rng.normal(x.mean(axis=1), 0.1 * width + 0.7)
@@ -152,9 +160,9 @@ def _boxes(
 
 
 def views_of(street: Street, recording: Recording) -> Views:
-    trip, mount = recording.trip, recording.mount
+    trip, model = recording.trip, recording.model
     kind, place, along, _, width, height = map(np.array, zip(*street.things))
-    look = np.exp(1j * (trip.heading + mount.yaw))
+    look = np.exp(1j * (trip.heading + model.yaw))
     # Things near every tenth frame stand for those near the frames around it.
     coarse = (place - trip.place[::10, None]) / look[::10, None]
     near = (np.abs(coarse) < 50) & (coarse.real > -4)
@@ -169,7 +177,7 @@ def views_of(street: Street, recording: Recording) -> Views:
     edges = np.sort(np.angle(local[:, None] + np.outer(across, [-0.5, 0.5])), axis=1)
     keep = (edges[:, 0] < 1.2) & (edges[:, 1] > -1.2) & (np.ptp(edges, axis=1) < np.pi)
     frame, thing, edges, reach = frame[keep], thing[keep], edges[keep], np.abs(local[keep])
-    rises = (np.outer(height[thing], [0, 1]) - mount.height) / reach[:, None]
+    rises = (np.outer(height[thing], [0, 1]) - model.height_m) / reach[:, None]
 
     behind, front = frame_mates(frame)
     middle = edges.mean(axis=1)[behind]
@@ -177,20 +185,29 @@ def views_of(street: Street, recording: Recording) -> Views:
     whole = np.ptp(rises, axis=1)
     np.maximum.at(rises[:, 0], behind[hides], rises[front[hides], 1])
     visible = (rises[:, 1] - rises[:, 0]) / whole * (np.abs(edges).max(axis=1) < 1.25)
-    return Views(frame, thing, edges + mount.yaw, rises, visible)
+    return Views(frame, thing, edges + model.yaw, rises, visible)
 
 
-def outlines(mount: Mount, edges: np.ndarray, rises: np.ndarray) -> tuple[np.ndarray, ...]:
+def outlines(model: CameraModel, edges: np.ndarray, rises: np.ndarray) -> tuple[np.ndarray, ...]:
     """The x and the y of each thing's foot and top, and the x of its two sides."""
-    x, y = _project(mount, edges.mean(axis=1, keepdims=True), rises)
-    return x, y, _project(mount, edges, rises.mean(axis=1, keepdims=True))[0]
+    x, y = _project(model, edges.mean(axis=1, keepdims=True), rises)
+    return x, y, _project(model, edges, rises.mean(axis=1, keepdims=True))[0]
 
 
-def _project(mount: Mount, azimuth: np.ndarray, rise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _project(
+    model: CameraModel, azimuth: np.ndarray, rise: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Pixels of directions, through a rectilinear or an equidistant lens."""
     rays = np.stack(np.broadcast_arrays(np.cos(azimuth), np.sin(azimuth), rise), axis=-1)
-    right, down, depth = np.moveaxis(rays @ camera_axes(mount).T, -1, 0)
+    right, down, depth = np.moveaxis(rays @ camera_axes(model).T, -1, 0)
     off_axis = np.hypot(right, down)
-    scale = np.arctan2(off_axis, depth) / off_axis if mount.bend else 1 / np.maximum(depth, 0.05)
-    scale *= mount.focal * SIZE[0] / 2
+    scale = (
+        np.arctan2(off_axis, depth) / off_axis if model.distortion else 1 / np.maximum(depth, 0.05)
+    )
+    scale *= model.focal * SIZE[0] / 2
     return SIZE[0] / 2 + scale * right, SIZE[1] / 2 + scale * down
+
+
+def with_stream(capture: Capture, **changes: object) -> Capture:
+    """A capture of one stream, with some of that stream's fields changed."""
+    return replace(capture, streams=(replace(capture.streams[0], **changes),))

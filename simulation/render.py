@@ -8,8 +8,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from streettrees.cameras.model import CameraModel
 from streettrees.progress import SILENT, Progress
-from streettrees.survey.mapping.camera import Mount
 
 from . import sprites
 from .sprites import noise
@@ -21,10 +21,10 @@ SIGHT_M = 70.0
 FLAT = ("house", "car", "van")  # these lie along the street; the rest turn to face the camera
 
 
-def camera_axes(mount: Mount) -> np.ndarray:
+def camera_axes(model: CameraModel) -> np.ndarray:
     """Rows: the picture's right, down and depth, in the vehicle's ahead, left and up."""
     roll, pitch, yaw = (
-        cv2.Rodrigues(turn)[0] for turn in np.diag([mount.roll, -mount.pitch, mount.yaw])
+        cv2.Rodrigues(turn)[0] for turn in np.diag([model.roll, -model.pitch, model.yaw])
     )
     return (yaw @ pitch @ roll @ [[0, 0, 1], [-1, 0, 0], [0, -1, 0]]).T
 
@@ -33,15 +33,15 @@ def film(
     rng: np.random.Generator,
     street: Street,
     trip: Trip,
-    mount: Mount,
+    model: CameraModel,
     size: tuple[int, int],
     progress: Progress = SILENT,
 ) -> Iterator[np.ndarray]:
     """An RGB picture for each pose of the trip, through a lens that keeps lines straight."""
     width, height = size
-    focal = mount.focal * max(size) / 2
-    lens = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]]) @ camera_axes(mount)
-    backdrop = _Backdrop(rng, street, mount, size)
+    focal = model.focal * max(size) / 2
+    lens = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]]) @ camera_axes(model)
+    backdrop = _Backdrop(rng, street, model, size)
     places = np.array([thing.place for thing in street.things])
     seeds = rng.integers(2**32, size=len(places))
 
@@ -54,11 +54,11 @@ def film(
 
     for place, heading in progress.each(list(zip(trip.place, trip.heading))):
         turn = cv2.Rodrigues(np.array([0, 0, -heading]))[0]
-        view = lens @ turn @ np.c_[np.eye(3), [-place.real, -place.imag, -mount.height]]
+        view = lens @ turn @ np.c_[np.eye(3), [-place.real, -place.imag, -model.height_m]]
         picture = backdrop.seen(view, heading)
-        look = np.exp(1j * (heading + mount.yaw))
+        look = np.exp(1j * (heading + model.yaw))
         ahead = (places - place) / look
-        in_view = np.abs(ahead.imag) < ahead.real / mount.focal + 12
+        in_view = np.abs(ahead.imag) < ahead.real / model.focal + 12
         near = np.flatnonzero(in_view & (np.abs(ahead) < SIGHT_M) & (ahead.real > -6))
         for index in near[np.argsort(-np.abs(ahead[near]))]:
             thing = street.things[index]
@@ -97,12 +97,14 @@ class _Backdrop:
     """The sky with a far line of woods, and the ground with its road and shadows."""
 
     def __init__(
-        self, rng: np.random.Generator, street: Street, mount: Mount, size: tuple[int, int]
+        self, rng: np.random.Generator, street: Street, model: CameraModel, size: tuple[int, int]
     ) -> None:
         x, y = np.meshgrid(np.arange(size[0]), np.arange(size[1]))
-        self.azimuth, rise = (angle.astype(np.float32) for angle in mount.directions(x, y, size))
+        self.azimuth, rise = (
+            angle.astype(np.float32) for angle in model._replace(size=size).directions(x, y)
+        )
         self.sky, self.sky_rows = _sky(rng), (399 - 400 * rise).clip(0, 398)
-        is_ground = rise < -mount.height / SIGHT_M
+        is_ground = rise < -model.height_m / SIGHT_M
         self.horizon = int(np.argmax(is_ground.any(axis=1)))
         self.is_ground = is_ground[self.horizon :].astype(np.uint8)
         corner = complex(street.centre.real.min(), street.centre.imag.min()) - SIGHT_M * (1 + 1j)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from pyproj import Proj
 
+from streettrees.cameras.camera import Camera
+from streettrees.cameras.model import CameraModel
 from streettrees.media.video import write_video
 from streettrees.progress import SILENT, Progress
 from streettrees.storage import replacing
-from streettrees.survey.mapping.camera import Mount
-from streettrees.survey.records import Camera
 
 from .render import film
 from .street import LEFT, RIGHT, make_street
@@ -39,8 +39,8 @@ def sample_drive(folder: Path, progress: Progress = SILENT) -> SampleDrive:
     street = make_street(rng, 220, {RIGHT: 16, LEFT: 10}, corners=1)
     trip = make_trip(rng, street.centre, 40 / 3.6, stops={45: 2}, fps=FPS)
     fixes = gps_fixes(rng, trip, rate=1, drift_m=1, jitter_m=0.2)
-    mount = Mount.nominal(Camera("right"))._replace(pitch=0.06, height=1.7)
-    pictures = film(rng, street, trip, mount, SIZE, progress)
+    model = CameraModel.nominal(Camera("right"))._replace(pitch=0.06, height_m=1.7)
+    pictures = film(rng, street, trip, model, SIZE, progress)
     video, gpx = save_drive(Path(folder) / "synthetic-drive", pictures, FPS, *fixes)
     return SampleDrive(video, gpx, lonlat(street.trees((RIGHT,))))
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from .lenses import Lens
 
-FACINGS = {"forward": 0.0, "left": 90.0, "right": -90.0}  # degrees anticlockwise from ahead
+# Degrees anticlockwise from ahead.
+FACINGS = {"forward": 0.0, "left": 90.0, "right": -90.0, "rear": 180.0}
+AROUND = "around"  # a panorama's facing
 
 
 @dataclass(frozen=True)
 class Camera:
-    facing: str  # a key of FACINGS, or "auto" until it is found
+    facing: str  # a key of FACINGS, AROUND, or "auto" until it is found
     lens: Lens | None = None  # None if unknown

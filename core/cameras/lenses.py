@@ -9,6 +9,12 @@ from dataclasses import dataclass
 class Lens:
     field_of_view: float  # degrees across the picture's longer side
     fisheye: bool = False
+    sigma: float = 0.06  # relative standard error of the focal length; this one is a preset's
+
+    @property
+    def panoramic(self) -> bool:
+        """Whether its pictures are equirectangular, all round the horizon."""
+        return self.field_of_view == 360
 
 
 # Typical values for stabilised 16:9 video. Calibration refines them on each drive.
@@ -22,4 +28,5 @@ LENSES = {
     "phone": Lens(66),
     "phone-ultrawide": Lens(102),
 }
-UNKNOWN_LENS = Lens(88)  # its centre magnifies about as much as an action camera's
+UNKNOWN_LENS = Lens(88, sigma=0.22)  # its centre magnifies about as much as an action camera's
+PANORAMA = Lens(360, sigma=0.0)

@@ -21,12 +21,12 @@ from ..streets.coverage import Surveyed
 from ..streets.density_index import StreetIndex, Streets, street_index
 from ..telemetry.projection import LocalProjections
 from .assembly import assemble_captures
-from .capture import Capture, all_streams, each_stream
+from .capture import Capture, all_streams
 from .export.annotated_video import write_annotated
 from .export.tree_photos import TreePhoto, by_source, choose_photos, save_photos
 from .mapping.locating import locate_trees
+from .mapping.results import Trees
 from .paper import count_in_band
-from .records import Drive, Trees
 from .scanning import scan_captures
 from .segments import cut_segments
 from .sync.tracks import read_tracks, with_fixes
@@ -83,8 +83,7 @@ def count_trees(
     if method == "paper":
         trees = count_in_band(captures)
     else:
-        drives = [Drive(c.trajectory, s.detections, s.camera) for c, s in each_stream(captures)]
-        trees = locate_trees(drives, street_distance, counting.part(0.85, 0.9))
+        trees = locate_trees(captures, street_distance, counting.part(0.85, 0.9))
     index = _index(trees, captures, projections, streets, segment_length, street_distance, progress)
 
     streams = all_streams(captures)

@@ -24,10 +24,6 @@ class Detections:
     def none(cls) -> Detections:
         return cls((0, 0), np.zeros(0), np.zeros(0, int), np.zeros((0, 4)), np.zeros(0))
 
-    @property
-    def score(self) -> np.ndarray:
-        return self.confidence
-
     def of_frames(self, frames: np.ndarray) -> Detections:
         """Only these frames, which are increasing indices into `time`."""
         kept = np.isin(self.frame, frames)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .capture import Capture, each_stream
 from .detections import Detections
-from .records import Trees
+from .mapping.results import Trees
 
 BAND = 0.04  # of the picture's width
 MEMORY = 7  # frames

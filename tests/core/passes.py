@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from streettrees.cameras.camera import FACINGS, Camera
 from streettrees.cameras.lenses import Lens
-from streettrees.survey.records import FACINGS, Camera, Detections, Drive
+from streettrees.survey.capture import Capture
+from streettrees.survey.detections import Detections
 from streettrees.telemetry.trajectory import smooth_route
 
 WIDTH, HEIGHT = 1000, 560
@@ -36,4 +38,4 @@ def drive_past(trunks, time, place, facing="right", *, askew=0, fov=88, lens=Non
     box = box.clip(0, [WIDTH, HEIGHT] * 2)
     seen = Detections((WIDTH, HEIGHT), time, frame, box, np.full(len(box), 0.9))
     camera = Camera(facing, lens and Lens(lens))
-    return Drive(route_along(time, place + options.get("gps", 0)), seen, camera)
+    return Capture.of_detections(route_along(time, place + options.get("gps", 0)), seen, camera)

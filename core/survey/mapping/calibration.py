@@ -1,6 +1,6 @@
-"""Find how the camera is mounted, and refine its lens, from the trunks that it tracked.
+"""Self-calibration: the camera's extrinsics and intrinsics, from the trunks that it tracked.
 
-A good mount makes each track's rays meet, and puts its feet on level ground. Straight road shows
+A good model makes each track's rays meet, and puts its feet on level ground. Straight road shows
 everything but the focal length, which trades exactly against the trees' offsets. Corners show that.
 """
 
@@ -13,86 +13,116 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import softmax
 
-from ..records import Camera, Detections
-from .camera import Mount
-from .triangulation import Poses, Rays, triangulate
+from ...cameras.camera import Camera
+from ...cameras.model import CameraModel
+from ..detections import Detections
+from .parameters import Parameters
+from .rays import Poses, Rays, wrapped
+from .triangulation import triangulate
 
 MOST_BOXES = 1000
-STRAIGHT, CORNER = np.radians([6, 20])  # how far the vehicle turned while it saw a trunk
-LOWEST = Mount(yaw=-3, pitch=-1, roll=-0.5, focal=0, bend=0, height=0.3)
-HIGHEST = Mount(yaw=3, pitch=1, roll=0.5, focal=np.inf, bend=1.3, height=5)
+LOG_ZOOMS = np.linspace(-0.66, 0.66, 23)  # from half to twice the nominal focal length
+BOUNDS = {
+    "yaw": (-3, 3),
+    "pitch": (-1, 1),
+    "roll": (-0.5, 0.5),
+    "focal": (0, np.inf),
+    "distortion": (0, 1.3),
+    "height_m": (0.3, 5),
+}
 
 
-def calibrate(seen: Detections, poses: Poses, camera: Camera, track: np.ndarray) -> Mount:
-    """The camera's mount, which stays near the nominal one where the tracks say little."""
-    mount = nominal = Mount.nominal(camera)
-    zoom_leeway, bend_leeway = (0.06, 0.15) if camera.lens else (0.22, 0.5)
-    leeway = np.array(Mount(0.3, 0.2, 0.05, zoom_leeway * nominal.focal, bend_leeway, 0.4))
-    sure = np.bincount(track, poses.weight[seen.frame] * (seen.score >= seen.threshold)) > 2
+def calibrate(
+    seen: Detections, poses: Poses, camera: Camera, track: np.ndarray, parameters: Parameters
+) -> CameraModel:
+    """The camera's model, which stays near the nominal one where the tracks say little."""
+    p = parameters.calibration
+    model = nominal = CameraModel.nominal(camera, seen.size)
+    confident = np.where(seen.confidence >= seen.threshold, poses.weight[seen.frame], 0)
+    sure = np.bincount(track, confident) > p.sure_strides
     turn = _spread(poses.heading[seen.frame], track)
 
-    if (straight := sure & (turn < STRAIGHT)).any():
-        ruled = replace(poses, place=poses.distance + 0j, heading=0 * poses.heading)  # no GPS sway
-        misfit = _misfit(seen, ruled, mount, track, straight, in_pixels=True)
+    if (straight := sure & (turn < p.straight_rad)).any():
+        # On a ruled line, the GPS's sway is not taken for the camera's.
+        ruled = replace(poses, place=poses.distance + 0j, heading=np.zeros_like(poses.heading))
+        residuals = _residuals(seen, ruled, model, track, straight, parameters, in_pixels=True)
+        distortion = p.stated_distortion if camera.lens else p.unknown_distortion
+        focal = nominal.focal_sigma * nominal.focal
+        sigmas = [p.yaw_rad, p.pitch_rad, p.roll_rad, focal, distortion, p.height_m]
+        model = _fit_on_straights(nominal, np.array(sigmas), residuals)
 
-        def errors(values: np.ndarray) -> np.ndarray:
-            trial = Mount(*values)._replace(focal=nominal.focal)
-            return np.r_[misfit(trial), (values - nominal) / leeway]
-
-        fit = least_squares(errors, mount, bounds=(LOWEST, HIGHEST), x_scale=leeway, ftol=1e-3)
-        mount = Mount(*fit.x)._replace(focal=nominal.focal)
-
-    logs = np.linspace(-0.66, 0.66, 23)
-    trials = [mount.zoomed(factor) for factor in np.exp(logs)]
-    # Strong evidence may overrule even a stated lens.
-    cost = np.minimum((logs / zoom_leeway) ** 2, 10 + (logs / 0.3) ** 2)
-    cost += [
-        (np.log(t.height / nominal.height) / 0.3) ** 2 + (max(t.bend - 1, 0) / 0.2) ** 2
-        for t in trials
+    trials = [model.zoomed(factor) for factor in np.exp(LOG_ZOOMS)]
+    stated = (LOG_ZOOMS / nominal.focal_sigma) ** 2
+    chi_squared = np.minimum(stated, p.overruling_cost + (LOG_ZOOMS / p.overruled_focal_ratio) ** 2)
+    chi_squared += [
+        (np.log(trial.height_m / nominal.height_m) / p.height_ratio) ** 2
+        + (max(trial.distortion - 1, 0) / p.excess_distortion) ** 2
+        for trial in trials
     ]
-    if (cornering := sure & (turn > CORNER)).any():
-        misfit = _misfit(seen, poses, mount, track, cornering, in_pixels=False)
-        # Halved, because the boxes at one corner share the GPS's error there.
-        cost += [np.sum(misfit(trial) ** 2) / 2 for trial in trials]
-    return mount.zoomed(np.exp(softmax(-cost / 2) @ logs))
+    if (cornering := sure & (turn > p.corner_rad)).any():
+        residuals = _residuals(seen, poses, model, track, cornering, parameters, in_pixels=False)
+        chi_squared += [p.corner_weight * np.sum(residuals(trial) ** 2) for trial in trials]
+    posterior = softmax(-chi_squared / 2)
+    mean = posterior @ LOG_ZOOMS
+    sigma = float(np.sqrt(posterior @ (LOG_ZOOMS - mean) ** 2))
+    return model.zoomed(np.exp(mean))._replace(focal_sigma=sigma)
 
 
-def _misfit(
+def _fit_on_straights(
+    nominal: CameraModel, sigmas: np.ndarray, residuals: Callable[[CameraModel], np.ndarray]
+) -> CameraModel:
+    prior = np.array([getattr(nominal, name) for name in BOUNDS])
+
+    def model(values: np.ndarray) -> CameraModel:
+        return nominal._replace(**{**dict(zip(BOUNDS, values.tolist())), "focal": nominal.focal})
+
+    def with_prior(values: np.ndarray) -> np.ndarray:
+        return np.r_[residuals(model(values)), (values - prior) / sigmas]
+
+    bounds = np.transpose(list(BOUNDS.values()))
+    return model(least_squares(with_prior, prior, bounds=bounds, x_scale=sigmas, ftol=1e-3).x)
+
+
+def _residuals(
     seen: Detections,
     poses: Poses,
-    start: Mount,
+    start: CameraModel,
     track: np.ndarray,
     chosen: np.ndarray,
+    parameters: Parameters,
     in_pixels: bool,
-) -> Callable[[Mount], np.ndarray]:
-    """A function that gives a mount's robust errors on the chosen tracks.
+) -> Callable[[CameraModel], np.ndarray]:
+    """A function that gives a model's robust residuals on the chosen tracks.
 
     They are measured in the unit of their main source, pixels for boxes and angles for the GPS's
     heading. In the other, a wrong lens would make them all look smaller.
     """
-    tracks = np.flatnonzero(chosen)[:: 1 + chosen[track].sum() // MOST_BOXES]
+    p, noise = parameters.calibration, parameters.noise
+    tracks = np.flatnonzero(chosen)[:: 1 + np.count_nonzero(chosen[track]) // MOST_BOXES]
     boxes = np.isin(track, tracks)
     seen = replace(seen, frame=seen.frame[boxes], box=seen.box[boxes])
     track = np.searchsorted(tracks, track[boxes])
-    first = Rays.through(seen, poses, start)
+    first = Rays.through(seen, poses, start, noise)
 
-    def errors(mount: Mount) -> np.ndarray:
-        rays = Rays.through(seen, poses, mount)
+    def residuals(model: CameraModel) -> np.ndarray:
+        rays = Rays.through(seen, poses, model, noise)
         zoom = first.width / rays.width if in_pixels else 1
-        rays = replace(rays, noise=first.noise / zoom, weight=first.weight * zoom**2)
-        towards = triangulate(rays, track).place[track] - rays.origin
-        sideways = np.angle(towards * np.exp(-1j * rays.bearing)) * np.sqrt(rays.weight)
-        upward = (rays.foot + mount.height / np.abs(towards)) * np.sqrt(poses.weight[seen.frame])
+        rays = replace(rays, box_sigma=first.box_sigma / zoom, weight=first.weight * zoom**2)
+        towards = triangulate(rays, track, noise).place[track] - rays.origin
+        sideways = wrapped(np.angle(towards) - rays.bearing) * np.sqrt(rays.weight)
+        upward = (rays.foot + model.height_m / np.abs(towards)) * np.sqrt(poses.weight[seen.frame])
         # A cut-off foot says that the ground is lower still: else car roofs would pass for it.
-        upward = np.where(first.cut_off, upward.clip(max=0), upward) / 0.03
-        both = np.r_[2 * sideways, upward * (first.top - first.foot) / (rays.top - rays.foot)]
-        return np.sign(both) * np.sqrt(np.log1p(both**2))
+        upward = np.where(first.cut_off, upward.clip(max=0), upward) / p.foot_rise
+        upward *= (first.top - first.foot) / (rays.top - rays.foot)
+        both = np.r_[p.bearing_weight * sideways, upward]
+        return np.sign(both) * np.sqrt(np.log1p(both**2))  # Cauchy's loss
 
-    return errors
+    return residuals
 
 
 def _spread(values: np.ndarray, track: np.ndarray) -> np.ndarray:
     """The greatest minus the least value in each track."""
-    extremes = np.full((track.max() + 1, 2), -np.inf)
-    np.maximum.at(extremes, track, np.c_[values, -values])
-    return extremes.sum(axis=1)
+    least, greatest = np.full(track.max() + 1, np.inf), np.full(track.max() + 1, -np.inf)
+    np.minimum.at(least, track, values)
+    np.maximum.at(greatest, track, values)
+    return greatest - least

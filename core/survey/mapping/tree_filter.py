@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...cameras.model import CameraModel
 from ...geometry.shapes import ranges
-from ..records import Detections
-from .camera import Mount
-from .triangulation import Poses, Rays, triangulate
+from ..detections import Detections
+from .parameters import Filtering
+from .rays import Poses, Rays, wrapped
+from .results import OTHER_SIDE, SHRUB, TOO_FAINT, TOO_FAR
+from .triangulation import Triangulation
 
 NEARBY_M = 45.0  # of route, either way from a track's detections
-WORST_ERROR_M = 6.0
-SHARE = 0.55  # of its nearest frames, a trunk must show in this many: things hide it in others
-AFAR = 0.35  # what a frame further off counts for
-LENIENCY = 0.85  # of the detector's threshold, as many frames are surer than one
+SIDEWAYS = 0.7  # the sine of the yaw from which a camera surveys one side only
+WORTH_A_LOOK = 0.5  # of a tree's least confidence: a fainter track is not even listed as left out
+COUNTED, NOTHING = "", "nothing"  # the verdicts besides the reasons for leaving out
 CANDIDATE = np.dtype(
     [
-        ("tree", bool),
+        ("verdict", object),
         ("place", complex),
         ("outward", complex),  # the direction from the route to it
         ("left", bool),
@@ -29,16 +31,23 @@ CANDIDATE = np.dtype(
 
 
 def judge(
-    seen: Detections, poses: Poses, mount: Mount, rays: Rays, track: np.ndarray, street_m: float
+    seen: Detections,
+    poses: Poses,
+    model: CameraModel,
+    rays: Rays,
+    track: np.ndarray,
+    fit: Triangulation,
+    street_m: float,
+    p: Filtering,
 ) -> np.ndarray:
     """A candidate for each track. A tree is at most `street_m` from the route."""
-    met = triangulate(rays, track)
-    found = np.zeros(len(met.place), CANDIDATE)
-    found["place"], found["error_m"] = met.place, met.error_m()
-    evidence = seen.score * ~_echoes(seen, track)
-    half_view = mount.directions(np.array(0), np.array(seen.size[1] / 2), seen.size)[0] - mount.yaw
+    found = np.zeros(len(fit.place), CANDIDATE)
+    found["verdict"], found["place"], found["error_m"] = NOTHING, fit.place, fit.error_m()
+    evidence = np.where(echoes(seen, track, p), 0, seen.confidence)
+    half_view = model.directions(np.array(0), np.array(seen.size[1] / 2))[0] - model.yaw
+    least_confidence = p.leniency * seen.threshold
     boxes_of = np.split(np.argsort(track, kind="stable"), np.cumsum(np.bincount(track))[:-1])
-    for number in np.flatnonzero(found["error_m"] < WORST_ERROR_M):
+    for number in np.flatnonzero(found["error_m"] < p.worst_error_m):
         boxes, candidate = boxes_of[number], found[number]
         span = poses.distance[rays.frame[boxes[[0, -1]]]] + [-NEARBY_M, NEARBY_M]
         frames = np.arange(*np.searchsorted(poses.distance, span))
@@ -50,35 +59,42 @@ def judge(
         candidate["outward"] = ahead[abreast] * (1j if candidate["left"] else -1j)
         candidate["passed"] = poses.distance[frames[abreast]] + local[abreast].real
 
-        score = np.zeros(len(frames))
-        np.maximum.at(score, rays.frame[boxes] - frames[0], evidence[boxes])
-        in_view = np.abs(np.angle(local * np.exp(-1j * mount.yaw))) < half_view - 0.03
+        by_frame = np.zeros(len(frames))
+        np.maximum.at(by_frame, rays.frame[boxes] - frames[0], evidence[boxes])
+        in_view = np.abs(wrapped(np.angle(local) - model.yaw)) < half_view - p.edge_rad
         in_view[rays.frame[boxes] - frames[0]] = True
-        candidate["confidence"] = _confidence(score, np.abs(local), in_view, poses.weight[frames])
+        weight = poses.weight[frames]
+        candidate["confidence"] = track_confidence(by_frame, np.abs(local), in_view, weight, p)
+        if candidate["confidence"] < WORTH_A_LOOK * least_confidence:
+            continue
 
         # A vague position must be well inside the street, or park trees would stray in.
-        sideways_m = met.depth_m[number] * abs((met.sight[number] / ahead[abreast]).imag)
-        # At a corner, a side camera glimpses the roadside that it does not survey.
-        facing_it = np.sin(mount.yaw) * np.sign(local[abreast].imag) > -0.7
-        candidate["tree"] = (
-            facing_it
-            and abs(local[abreast]) + max(sideways_m - 2, 0) <= street_m
-            and candidate["confidence"] >= LENIENCY * seen.threshold
-            and _is_trunk(rays, boxes, candidate["place"], mount.height)
-        )
+        sideways_m = fit.depth_m[number] * abs((fit.sight[number] / ahead[abreast]).imag)
+        shape = shape_verdict(rays, boxes, candidate["place"], model.height_m, p)
+        if shape != COUNTED:
+            candidate["verdict"] = shape
+        elif abs(local[abreast]) + max(sideways_m - p.vague_m, 0) > street_m:
+            candidate["verdict"] = TOO_FAR
+        elif np.sin(model.yaw) * np.sign(local[abreast].imag) <= -SIDEWAYS:
+            candidate["verdict"] = OTHER_SIDE  # which a side camera glimpses at a corner
+        else:
+            clear = candidate["confidence"] >= least_confidence
+            candidate["verdict"] = COUNTED if clear else TOO_FAINT
     return found
 
 
-def _echoes(seen: Detections, track: np.ndarray) -> np.ndarray:
+def echoes(seen: Detections, track: np.ndarray, p: Filtering) -> np.ndarray:
     """The boxes right beside one of like size from a stronger track: its stakes or other stems."""
     box, other = frame_mates(seen.frame)
-    middle, size = (seen.box[:, :2] + seen.box[:, 2:]) / 2, seen.box[:, 2:] - seen.box[:, :2]
-    beside = (np.abs(middle[box] - middle[other]) < [3, 0.25] * size[other]).all(axis=1)
-    alike = np.abs(size[box, 1] - size[other, 1]) < 0.3 * size[other, 1]
+    x0, y0, x1, y1 = seen.box.T
+    x, y, width, height = (x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0
+    beside = np.abs(x[box] - x[other]) < p.beside_widths * width[other]
+    level = np.abs(y[box] - y[other]) < p.beside_heights * height[other]
+    alike = np.abs(height[box] - height[other]) < p.alike_heights * height[other]
     # A few clear boxes outweigh many faint ones: a stake is in view as long as its tree.
-    strength = (np.bincount(track, seen.score) / np.bincount(track).clip(4))[track]
-    weaker = strength[box] < strength[other]
-    return np.isin(np.arange(len(track)), box[beside & alike & weaker])
+    strength = np.bincount(track, seen.confidence) / np.bincount(track).clip(p.strong_boxes)
+    weaker = strength[track[box]] < strength[track[other]]
+    return np.isin(np.arange(len(track)), box[beside & level & alike & weaker])
 
 
 def frame_mates(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -91,25 +107,30 @@ def frame_mates(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.repeat(np.arange(len(frame)), mates), ranges(np.searchsorted(frame, frame), mates)
 
 
-def _confidence(
-    score: np.ndarray, reach: np.ndarray, in_view: np.ndarray, weight: np.ndarray
+def track_confidence(
+    by_frame: np.ndarray, range_m: np.ndarray, in_view: np.ndarray, weight: np.ndarray, p: Filtering
 ) -> float:
-    """A trunk's mean score in its best frames: a share of its near chances, and at least two."""
-    near = in_view & (reach < 1.4 * reach[in_view].min() + 1.5)
-    weight = weight * np.where(near, 1, AFAR)
-    amount = max(2, SHARE * weight[near].sum())
-    order = np.argsort(-score)
+    """A trunk's mean confidence in its best frames: a share of its near chances, or a few."""
+    near = in_view & (range_m < p.near_ratio * range_m[in_view].min() + p.near_m)
+    weight = weight * np.where(near, 1, p.far_weight)
+    amount = max(p.least_strides, p.near_share * weight[near].sum())
+    order = np.argsort(-by_frame)
     taken = np.diff(np.minimum(np.cumsum(weight[order]), amount), prepend=0)
-    return float(score[order] @ taken / amount)
+    return float(by_frame[order] @ taken / amount)
 
 
-def _is_trunk(rays: Rays, boxes: np.ndarray, place: complex, camera_height: float) -> bool:
-    """Whether the boxes, in metres, are neither a scrap, nor a shrub, nor a branch in a crown."""
-    reach = np.abs(place - rays.origin[boxes])
-    foot, top = (camera_height + rise[boxes] * reach for rise in (rays.foot, rays.top))
+def shape_verdict(
+    rays: Rays, boxes: np.ndarray, place: complex, camera_height: float, p: Filtering
+) -> str:
+    """What the boxes show, measured in metres: a trunk, a shrub, or a scrap or a branch."""
+    range_m = np.abs(place - rays.origin[boxes])
+    foot, top = (camera_height + rise[boxes] * range_m for rise in (rays.foot, rays.top))
     cut_off = rays.cut_off[boxes]
-    foot[cut_off] = np.minimum(foot[cut_off] - 0.6, 0)  # it goes on below the picture
-    length, width = np.percentile(top - foot, 75), np.median(rays.width[boxes] * reach)
+    foot[cut_off] = np.minimum(foot[cut_off] - p.hidden_foot_m, 0)
+    length, width = np.percentile(top - foot, 75), np.median(rays.width[boxes] * range_m)
+    in_a_crown = foot.min() >= p.highest_foot_m + p.highest_foot_rise * range_m.min()
+    if length <= p.shortest_m or in_a_crown:
+        return NOTHING
     # A short box that ends high up is a trunk behind a car or a hedge.
-    shrub = np.median(top) < 1.6 and length < max(0.9, min(1.3 * width, 1.6))
-    return length > 0.5 and not shrub and foot.min() < 2.2 + 0.05 * reach.min()
+    squat = length < max(p.shrub_length_m, min(p.shrub_aspect * width, p.shrub_top_m))
+    return SHRUB if squat and np.median(top) < p.shrub_top_m else COUNTED

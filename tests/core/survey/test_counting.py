@@ -17,6 +17,7 @@ from simulation.sample import lonlat
 from simulation.street import RIGHT, make_street
 from simulation.trip import gps_fixes, make_trip
 from streettrees.cameras.camera import Camera
+from streettrees.cameras.model import CameraModel
 from streettrees.detection.detector import TrunkDetector
 from streettrees.errors import Cancelled, UserError
 from streettrees.geometry.shapes import Shapes
@@ -25,7 +26,6 @@ from streettrees.progress import Progress
 from streettrees.streets.density_index import Streets
 from streettrees.survey import scanning
 from streettrees.survey.counting import count_trees
-from streettrees.survey.mapping.camera import Mount
 from streettrees.telemetry.projection import ground_distance
 from streettrees.telemetry.trajectory import Trajectory
 from tests.core.films import NOON, device, encode, gps5, stamp, write_gpx
@@ -59,7 +59,7 @@ def scene(tmp_path_factory):
     rng = np.random.default_rng(3)
     street = make_street(rng, 60, {RIGHT: 4})
     trip = make_trip(rng, street.centre, 8, stops={}, fps=FPS)
-    pictures = list(film(rng, street, trip, Mount.nominal(Camera("right")), (480, 270)))
+    pictures = list(film(rng, street, trip, CameraModel.nominal(Camera("right")), (480, 270)))
     time, xy = gps_fixes(rng, trip, FPS, 0, 0.05)
     track = np.c_[NOON + time, lonlat(xy)]
     scene = Scene(pictures, track, lonlat(street.trees()), tmp_path_factory.mktemp("drive"))

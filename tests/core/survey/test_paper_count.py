@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from streettrees.cameras.camera import Camera
 from streettrees.survey.capture import Capture
+from streettrees.survey.detections import Detections
 from streettrees.survey.paper import count_in_band
-from streettrees.survey.records import Camera, Detections
 from tests.core.passes import drive_past, motion, route_along
 
 
@@ -39,6 +40,6 @@ def test_only_sizes_are_compared(height, trees):
 
 def test_a_steady_drive_is_counted_right_and_drives_are_numbered_on():
     drive = drive_past(np.arange(20, 100, 8) - 5j, *motion((0, 0), (17, 120), fps=30))
-    trees = count_in_band([Capture.of_detections(drive.route, drive.detections, drive.camera)] * 2)
+    trees = count_in_band([drive] * 2)
     assert len(trees) == 20
     assert set(trees.tree_of_box[1]) == {-1, *range(10, 20)}

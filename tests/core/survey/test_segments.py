@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from simulation.drives import with_stream
 from streettrees.geometry.linear_referencing import Lines
-from streettrees.survey.capture import Capture
 from streettrees.survey.segments import cut_segments
 from tests.core.passes import drive_past, motion, route_along
 
@@ -16,9 +16,7 @@ def drive(start, end, facing="right"):
 
 
 def cut(*drives, **options):
-    segments = cut_segments(
-        [Capture.of_detections(d.route, d.detections, d.camera) for d in drives], **options
-    )
+    segments = cut_segments(list(drives), **options)
     return Lines(segments.lines).length.tolist(), segments.seen.tolist()
 
 
@@ -67,8 +65,8 @@ def test_gaps_in_the_gps_or_the_video_are_unsurveyed():
     time, place = motion((0, 0), (100, 1000))
     whole, kept = drive_past([], time, place), np.flatnonzero((time < 30.05) | (time > 59.95))
     for broken in (
-        replace(whole, route=route_along(time[kept], place[kept])),
-        replace(whole, detections=whole.detections.of_frames(kept)),
+        replace(whole, trajectory=route_along(time[kept], place[kept])),
+        with_stream(whole, detections=whole.streams[0].detections.of_frames(kept)),
     ):
         assert cut(broken)[0] == pytest.approx([300, 400], abs=3)
 

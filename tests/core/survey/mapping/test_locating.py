@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.counting import simulate
-from simulation.drives import Faults
+from simulation.drives import Faults, with_stream
 from streettrees.errors import UserError
 from streettrees.survey.mapping.locating import locate_trees
 from tests.core.passes import drive_past, motion, route_along
@@ -22,9 +22,9 @@ def places(*drives, **options):
 
 
 def with_boxes(drive, rows, **changes):
-    seen = drive.detections
-    columns = {name: getattr(seen, name)[rows] for name in ("frame", "box", "score")}
-    return replace(drive, detections=replace(seen, **columns | changes))
+    seen = drive.streams[0].detections
+    columns = {name: getattr(seen, name)[rows] for name in ("frame", "box", "confidence")}
+    return with_stream(drive, detections=replace(seen, **columns | changes))
 
 
 @pytest.mark.parametrize("km_h", [4, 15, 50])
@@ -52,7 +52,7 @@ def test_a_long_stop_beside_a_tree_with_a_wandering_gps():
 
 def test_a_van_hides_the_middle_of_every_track():
     drive = drive_past(RIGHT_ROW - 4j, *EASTWARD)
-    open_view = np.abs(drive.detections.box[:, 0] - 500) > 200
+    open_view = np.abs(drive.streams[0].detections.box[:, 0] - 500) > 200
     assert places(with_boxes(drive, open_view)) == pytest.approx(RIGHT_ROW - 4j, abs=0.3)
 
 
@@ -60,6 +60,26 @@ def test_trees_beyond_the_street_distance_and_shrubs_are_left_out():
     drive = drive_past([30 - 5j, 50 - 20j, 70 - 6j], *EASTWARD, heights=[2.5, 2.5, 0.7])
     assert places(drive) == pytest.approx([30 - 5j], abs=0.3)
     assert places(drive, street_distance=25) == pytest.approx([30 - 5j, 50 - 20j], abs=0.5)
+
+
+def test_what_is_left_out_is_listed_once_with_its_reason():
+    drive = drive_past([30 - 5j, 50 - 20j, 70 - 6j, 90 - 5j], *EASTWARD, heights=[2.5, 2.5, 0.7, 2])
+    last = locate_trees([drive]).tree_of_box[0] == 1
+    drive = with_boxes(drive, slice(None), confidence=np.where(last, 0.3, 0.9))
+    left_out = locate_trees([drive, drive]).left_out
+    assert left_out.reason.tolist() == ["too far", "shrub", "too faint"]
+    assert left_out.xy @ [1, 1j] == pytest.approx([50 - 20j, 70 - 6j, 90 - 5j], abs=0.5)
+    assert set(left_out.tree_of_box[1][last]) == {2}
+
+
+def test_the_calibrated_camera_and_each_boxs_range_lead_to_its_tree():
+    drive = drive_past(RIGHT_ROW, *EASTWARD, askew=10)
+    seen, trees = drive.streams[0].detections, locate_trees([drive])
+    path, x = trees.cameras[0], seen.box[:, [0, 2]].mean(axis=1)
+    azimuth, _ = path.model_at(seen.frame).directions(x, seen.box[:, 3])
+    sight = trees.range_of_box[0] * np.exp(1j * (path.heading[seen.frame] + azimuth))
+    found = path.xy[seen.frame] @ [1, 1j] + sight
+    assert found == pytest.approx(RIGHT_ROW[trees.tree_of_box[0]], abs=0.3)
 
 
 def test_stems_from_one_base_are_one_tree_but_close_neighbours_are_two():
@@ -76,8 +96,8 @@ def test_a_sapling_and_its_stakes_are_one_tree(turn, radius, facing):
 def test_a_fainter_box_that_stays_beside_a_trunk_is_no_second_tree():
     drive = drive_past([60 - 4j, 62.5 - 5j], *EASTWARD, "forward")
     stake = locate_trees([drive]).tree_of_box[0] == 1
-    near = drive.detections.box[:, 0] < 720  # the rest of the way is hidden
-    drive = with_boxes(drive, near, score=np.where(stake, 0.6, 0.9)[near])
+    near = drive.streams[0].detections.box[:, 0] < 720  # the rest of the way is hidden
+    drive = with_boxes(drive, near, confidence=np.where(stake, 0.6, 0.9)[near])
     assert places(drive) == pytest.approx([60 - 4j], abs=0.5)
 
 
@@ -88,7 +108,11 @@ def test_a_side_camera_leaves_out_the_roadside_that_it_glimpses_at_a_corner():
 
 def test_weak_or_fleeting_boxes_are_no_trees():
     drive = drive_past(RIGHT_ROW, *EASTWARD)
-    assert not len(places(with_boxes(drive, slice(None), score=drive.detections.score / 3)))
+    assert not len(
+        places(
+            with_boxes(drive, slice(None), confidence=drive.streams[0].detections.confidence / 3)
+        )
+    )
     assert not len(places(with_boxes(drive, slice(None, None, 11))))
 
 
@@ -164,7 +188,7 @@ def test_drives_that_overlap_along_an_even_row_share_only_the_overlap():
 def test_a_second_drive_overrules_only_a_doubtful_tree(score, trees):
     drive = drive_past(RIGHT_ROW, *EASTWARD)
     last = locate_trees([drive]).tree_of_box[0] == 9
-    drive = with_boxes(drive, slice(None), score=np.where(last, score, 0.9))
+    drive = with_boxes(drive, slice(None), confidence=np.where(last, score, 0.9))
     assert len(places(drive)) == 10
     assert len(places(drive, drive_past(RIGHT_ROW[:9], *EASTWARD))) == trees
 
@@ -178,7 +202,7 @@ def test_three_laps_in_one_recording():
 def test_trees_in_a_gps_gap_are_not_placed():
     time, place = motion((0, 0), (40, 120), fps=3)
     drive, fixed = drive_past(RIGHT_ROW, time, place), (time <= 13) | (time >= 27)
-    found = places(replace(drive, route=route_along(time[fixed], place[fixed])))
+    found = places(replace(drive, trajectory=route_along(time[fixed], place[fixed])))
     assert found == pytest.approx(RIGHT_ROW[[0, 1, 2, 8, 9]], abs=0.3)
 
 

@@ -1,0 +1,156 @@
+"""The fitted numbers of mapping, each with its unit.
+
+All were set on simulated streets with seeds below 1000, and `scripts/tune_mapping.py` fits them
+again there. Numbers that define something, or that were measured, are constants of their modules.
+A cost is a negative log likelihood, in nats; a ratio has no unit.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import radians
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Standard errors of what the boxes and the GPS say."""
+
+    stride_m: float = 1.5  # frames closer together than this repeat each other's errors
+    bearing_rad: float = 0.008  # of a box's centre
+    bearing_per_width: float = 0.15  # and more for a wide box; ratio
+    heading_rad: float = 0.015  # of the route's heading, on a straight with a smooth GPS
+    heading_per_jitter: float = 0.01  # more for a scattered GPS; rad/m
+    heading_per_turn: float = 0.1  # and for each radian turned in two seconds; ratio
+    foot_per_m: float = 0.03  # of the inverse range at which a foot meets the ground
+    foot_ratio: float = 0.2  # and more for a near one
+    drift_m: float = 20.0  # of driving, over which the route's shape is trusted half as much
+    stray_sigmas: float = 4.0  # a box that misses its trunk by so much has half the weight
+    stray_foot_sigmas: float = 0.5  # and a foot, which cars often hide
+    range_ratio: float = 0.05  # of a triangulated range, from the error of the speed
+    across_rad: float = 0.03  # of a triangulated bearing, which no number of frames averages away
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """The extended Kalman filter on bearing and inverse range, and its data association."""
+
+    # Initiation
+    usual_inverse_range: float = 0.15  # 1/m
+    cut_off_inverse_range: float = 0.35  # 1/m; the picture cuts off the feet of near trunks
+    greatest_inverse_range: float = 0.45  # 1/m
+    inverse_range_sigma: float = 0.09  # 1/m
+
+    # Process noise of a step
+    bearing_per_heading: float = 0.3  # ratio to the heading sigma, once the sway is taken out
+    bearing_per_parallax: float = 0.1  # ratio
+    bearing_per_inverse_range: float = 0.1  # rad m
+    inverse_range_ratio: float = 0.05  # over one metre
+    inverse_range_per_heading: float = 0.1  # 1/(m rad)
+
+    # Association
+    gate: float = 7.5  # the greatest cost at which a box joins a track
+    bearing_cost: float = 4.0  # of the logarithm of Student's t
+    bearing_tail: float = 7.0  # its degrees of freedom
+    usual_innovation_rad: float = 0.03  # a vaguer prediction costs more
+    foot_rise: float = 0.018  # the shape's tolerances: for any box,
+    top_rise: float = 0.024
+    width_rad: float = 0.0024
+    foot_ratio: float = 0.06  # and for its size
+    top_ratio: float = 0.09
+    width_ratio: float = 0.12
+    shape_cost: float = 1.3  # of the logarithm of a Cauchy distribution
+    unseen_cost: float = 0.15  # for each metre since a track's last box
+    young_cost: float = 1.0  # of a track with one box
+    sway_cost: float = 2.0  # of the logarithm of Student's t
+
+    # Update and deletion
+    shape_gain: float = 0.6  # ratio
+    patience_m: float = 4.0  # how far a track survives unseen for each of its boxes,
+    confirmed_boxes: float = 3  # up to so many
+    ageing_m: float = 0.1  # what a frame counts for at a standstill
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Prior sigmas of the camera model, and the weights of the evidence."""
+
+    yaw_rad: float = 0.3
+    pitch_rad: float = 0.2
+    roll_rad: float = 0.05
+    height_m: float = 0.4
+    height_ratio: float = 0.3  # while the focal length is fitted
+    stated_distortion: float = 0.15
+    unknown_distortion: float = 0.5
+    excess_distortion: float = 0.2  # beyond a fisheye's
+    overruling_cost: float = 10.0  # twice the cost of finding a stated lens wrong,
+    overruled_focal_ratio: float = 0.3  # which then has this sigma
+    straight_rad: float = radians(6)  # a track that turned less shows all but the focal length
+    corner_rad: float = radians(20)  # and one that turned more shows that
+    sure_strides: float = 2.0  # of confident boxes, for a track to be used
+    bearing_weight: float = 2.0  # ratio
+    foot_rise: float = 0.03  # the standard error of a foot
+    corner_weight: float = 0.5  # ratio; the boxes at one corner share the GPS's error there
+
+
+@dataclass(frozen=True)
+class Merging:
+    """When two tracks are one tree: on one pass, and on two."""
+
+    placed_m: float = 6.0  # a track with a vaguer range joins none
+    search_m: float = 12.0
+    sigmas: float = 2.8  # within which two tracks lead to one place
+    relay_sigmas: float = 4.0  # and two that never share a frame, as neighbouring trees would
+    host_error_ratio: float = 0.5  # the sharper track's errors are partly the other's too
+    same_pass_m: float = 80.0  # of driving, within which the GPS's error stays the same
+
+    # How far two passes may disagree. Opposite roadsides are close: facing views must agree better.
+    same_view_m: float = 9.0
+    other_view_m: float = 4.5
+    same_view_cosine: float = 0.7
+    row_shift_m: float = 12.0  # how far a whole row may, from the same side
+    alike_m: float = 2.0  # shifts agree if they differ by so little,
+    steady_m: float = 120.0  # within so much driving
+    neighbours_m: float = 150.0  # a tree seen twice shows that this much of its roadside was
+    doubtful_ratio: float = 0.8  # of the usual confidence: below it, a second pass must confirm
+
+
+@dataclass(frozen=True)
+class Filtering:
+    """When a track is a street tree."""
+
+    worst_error_m: float = 6.0
+    leniency: float = 0.85  # of the detector's threshold, as many frames are surer than one
+    near_ratio: float = 1.4  # a frame is near within this of the least range,
+    near_m: float = 1.5  # plus this
+    near_share: float = 0.55  # of those a trunk must show in so many: things hide it in others
+    far_weight: float = 0.35  # what a frame further off counts for; ratio
+    least_strides: float = 2.0
+    edge_rad: float = 0.03  # a trunk so near the picture's edge may well be missed
+    vague_m: float = 2.0  # an offset that is vaguer must be further inside the street distance
+
+    # A stake or second stem: a box beside a stronger one, in ratios to that one's size
+    beside_widths: float = 3.0
+    beside_heights: float = 0.25
+    alike_heights: float = 0.3
+    strong_boxes: float = 4  # a track's strength is its mean confidence, over at least so many
+
+    # The shape of a trunk
+    hidden_foot_m: float = 0.6  # how far a trunk goes on below the picture
+    shortest_m: float = 0.5
+    shrub_top_m: float = 1.6
+    shrub_length_m: float = 0.9  # a low box is a shrub if it is shorter than this,
+    shrub_aspect: float = 1.3  # or than so many of its widths
+    highest_foot_m: float = 2.2  # above that it is a branch in a crown
+    highest_foot_rise: float = 0.05  # more for each metre of range
+
+
+@dataclass(frozen=True)
+class Parameters:
+    noise: Noise = Noise()
+    tracking: Tracking = Tracking()
+    calibration: Calibration = Calibration()
+    merging: Merging = Merging()
+    filtering: Filtering = Filtering()
+
+
+FITTED = Parameters()
