@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import solveh_banded
-from scipy.ndimage import find_objects, label, median_filter, uniform_filter1d
 
 from ..errors import UserError
+from .stops import hold_still
+from .whittaker import SMOOTHING, interpolate, jitter_of, whittaker_smooth
 
-STEP_S = 0.2
-GAP_S, GAP_M = 10.0, 20.0  # a silence is a gap if it is longer than both
-JUMP_M, JUMP_SPEED = 30.0, 60.0  # and so is a leap that no vehicle makes, in m and m/s
-STILL_SPEED = 0.35  # m/s; a GPS at rest wanders more slowly
+
+@dataclass(frozen=True)
+class GapParameters:
+    """Where a track is broken. All are set by judgement of what vehicles and receivers do."""
+
+    silence_s: float = 10.0  # a silence is a gap if it is longer than this,
+    silence_m: float = 20.0  # and than this,
+    missed_fixes: float = 2.5  # and than so many of the track's usual intervals
+    jump_m: float = 30.0  # so is a leap by this much more
+    jump_speed: float = 60.0  # than a vehicle makes at this speed, in m/s
+    stray_s: float = 60.0  # fixes between two leaps are dropped if they last less
+    stray_end_s: float = 3.0  # nothing says which side of a single leap is wrong, so ends stay
+
+
+GAPS = GapParameters()
 
 
 @dataclass(frozen=True)
@@ -40,30 +50,36 @@ class Trajectory:
 
 
 def smooth_route(time: np.ndarray, xy: np.ndarray, speed: np.ndarray | None = None) -> Trajectory:
-    """The route through fixes in any order. `speed` is the receiver's own, in m/s, if known."""
+    """The trajectory through fixes in any order. `speed` is the receiver's, in m/s, if known."""
     order = np.argsort(time, kind="stable")
     time, xy = time[order], xy[order]
     stretches = _stretches(time, xy)
     if not stretches:
         raise UserError("The GPS track has too few fixes to make a route. Use a fuller track.")
-
-    pieces, jitters, travelled = [], [], 0.0
+    pieces = []
     for fixes in stretches:
-        jitter = _jitter(time[fixes], xy[fixes])
-        grid, path = _smooth(*_bridged(time[fixes], xy[fixes]), jitter)
-        pace = np.hypot(*np.diff(path, axis=0).T) / np.diff(grid)
-        if speed is not None:
-            pace = np.fmin(pace, 2 * np.interp(grid[1:], time, speed[order]))
-        cruise = np.percentile(pace, 90)
-        moving = _moving(path, pace, cruise, jitter)
-        path, heading, distance = _hold_still(path, moving, np.clip(cruise / 2, 1.5, 4) + jitter)
-        piece = np.column_stack([grid, path, heading, travelled + distance])
-        travelled += distance[-1]
-        pieces += [piece, piece[-1:] + np.array([1e-3, np.nan, np.nan, 0, 0])]
-        jitters.append(jitter)
-    rows = np.concatenate(pieces[:-1])
+        jitter = jitter_of(time[fixes], xy[fixes])
+        grid, path = whittaker_smooth(*_bridged(time[fixes], xy[fixes]), jitter)
+        measured = None if speed is None else np.interp(grid[1:], time, speed[order])
+        pieces.append(Trajectory(grid, *hold_still(grid, path, jitter, measured), jitter))
+    jitters = [piece.jitter_m for piece in pieces]
     jitter = float(np.average(jitters, weights=[len(fixes) for fixes in stretches]))
-    return Trajectory(rows[:, 0], rows[:, 1:3], np.unwrap(rows[:, 3]), rows[:, 4], jitter)
+    return replace(_with_gaps_between(pieces), jitter_m=jitter)
+
+
+def _with_gaps_between(pieces: list[Trajectory]) -> Trajectory:
+    """One trajectory, with a row of NaN just after each piece but the last."""
+    before = np.cumsum([0, *(piece.distance[-1] for piece in pieces)])
+    time = [np.append(piece.time, piece.time[-1] + 1e-3) for piece in pieces]
+    xy = [np.vstack([piece.xy, [np.nan, np.nan]]) for piece in pieces]
+    heading = [np.pad(piece.heading, (0, 1), "edge") for piece in pieces]
+    distance = [np.pad(start + p.distance, (0, 1), "edge") for start, p in zip(before, pieces)]
+    return Trajectory(
+        time=np.concatenate(time)[:-1],
+        xy=np.concatenate(xy)[:-1],
+        heading=np.unwrap(np.concatenate(heading)[:-1]),
+        distance=np.concatenate(distance)[:-1],
+    )
 
 
 def _stretches(time: np.ndarray, xy: np.ndarray) -> list[np.ndarray]:
@@ -71,100 +87,26 @@ def _stretches(time: np.ndarray, xy: np.ndarray) -> list[np.ndarray]:
     kept = np.flatnonzero(np.isfinite(xy).all(axis=1) & np.isfinite(time))
     if len(kept) < 2:
         return []
-    silence = max(GAP_S, 2.5 * float(np.median(np.diff(time[kept]))))
+    silence = max(GAPS.silence_s, GAPS.missed_fixes * float(np.median(np.diff(time[kept]))))
     while True:
         seconds, metres = np.diff(time[kept]), np.hypot(*np.diff(xy[kept], axis=0).T)
-        jump = metres > JUMP_M + JUMP_SPEED * seconds
+        jump = metres > GAPS.jump_m + GAPS.jump_speed * seconds
         first = np.flatnonzero(np.r_[True, jump])
         last = np.flatnonzero(np.r_[jump, True])
         lasting = time[kept[last]] - time[kept[first]]
-        # Nothing says which side of a single jump is wrong, so the ends stay unless they are brief.
-        doubtful = lasting < np.where((first == 0) | (last == len(kept) - 1), 3, 60)
-        if not jump.any() or not doubtful.any():
+        at_an_end = (first == 0) | (last == len(kept) - 1)
+        stray = lasting < np.where(at_an_end, GAPS.stray_end_s, GAPS.stray_s)
+        if not jump.any() or not stray.any():
             break
-        worst = np.argmin(np.where(doubtful, lasting, np.inf))
+        worst = np.argmin(np.where(stray, lasting, np.inf))
         kept = np.r_[kept[: first[worst]], kept[last[worst] + 1 :]]
-    gap = jump | ((seconds > silence) & (metres > GAP_M))
+    gap = jump | ((seconds > silence) & (metres > GAPS.silence_m))
     stretches = np.split(kept, np.flatnonzero(gap) + 1)
-    return [fixes for fixes in stretches if time[fixes[-1]] - time[fixes[0]] > STEP_S]
+    return [fixes for fixes in stretches if time[fixes[-1]] - time[fixes[0]] > SMOOTHING.step_s]
 
 
 def _bridged(time: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With a fix for each second of a long silence, through which a spline would swing wide."""
-    pauses = np.flatnonzero(np.diff(time) > GAP_S)
+    pauses = np.flatnonzero(np.diff(time) > GAPS.silence_s)
     filled = np.sort(np.concatenate([time, *(np.arange(*time[[p, p + 1]])[1:] for p in pauses)]))
-    return filled, _at(filled, time, xy)
-
-
-def _at(where: np.ndarray, along: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.interp(where, along, axis) for axis in xy.T])
-
-
-def _jitter(time: np.ndarray, xy: np.ndarray) -> float:
-    """The scatter of fixes on each axis, from third differences, which driving leaves small."""
-    ticks = np.arange(time[0], time[-1], max(1.0, float(np.median(np.diff(time)))))
-    if len(ticks) < 5:
-        return 0.0
-    third = np.diff(_at(ticks, time, xy), 3, axis=0)
-    return float(1.48 * np.median(np.abs(third)) / np.sqrt(20))
-
-
-def _smooth(time: np.ndarray, xy: np.ndarray, jitter: float) -> tuple[np.ndarray, np.ndarray]:
-    """A robust smoothing spline that is stiff on straights and supple where the vehicle turns."""
-    count = int(np.ceil((time[-1] - time[0]) / STEP_S)) + 1
-    grid, step = np.linspace(time[0], time[-1], max(count, 3), retstep=True)
-    node = np.minimum(((time - time[0]) / step).astype(int), len(grid) - 2)
-    share = (time - grid[node]) / step
-    at_fixes = sparse.csr_array(
-        (
-            np.c_[1 - share, share].ravel(),
-            np.c_[node, node + 1].ravel(),
-            range(0, 2 * len(time) + 1, 2),
-        ),
-        shape=(len(time), len(grid)),
-    )
-    shape = (len(grid) - 2, len(grid))
-    acceleration = sparse.diags_array([1.0, -2, 1], offsets=[0, 1, 2], shape=shape) / step**2
-
-    noise = np.hypot(jitter, 0.3)  # even a smooth track sways
-    # Fixes within a second of each other share their errors, so together they count as one.
-    weight = min(1.0, (time[-1] - time[0]) / len(time)) / noise**2
-    vigour, local = np.ones(shape[0]), xy - xy[0]
-    expected = median_filter(local, (5, 1), mode="nearest")
-    for _ in range(6):
-        trust = 1 / (1 + (np.hypot(*(expected - local).T) / (3 * noise + 1)) ** 2) ** 2
-        pull = at_fixes.T * (weight * trust)
-        system = pull @ at_fixes + (acceleration.T * (step / vigour)) @ acceleration
-        bands = [np.pad(system.diagonal(k), (0, k)) for k in range(3)]
-        path = solveh_banded(bands, pull @ local, lower=True)
-        expected = at_fixes @ path
-        squared = ((acceleration @ path) ** 2).sum(axis=1)
-        vigour = 0.01 + uniform_filter1d(squared, round(2 / STEP_S))
-    return grid, path + xy[0]
-
-
-def _moving(path: np.ndarray, pace: np.ndarray, cruise: float, jitter: float) -> np.ndarray:
-    """Which steps are real. A slow spell that gets nowhere is a stop, however the fixes wander."""
-    moving = pace > STILL_SPEED
-    spells, _ = label(pace < max(min(cruise / 2, 1.2), STILL_SPEED) + jitter / 2)
-    for (spell,) in find_objects(spells):
-        seconds = (spell.stop - spell.start) * STEP_S
-        if np.hypot(*(path[spell.stop] - path[spell.start])) < 1 + 2 * jitter + 0.25 * seconds:
-            moving[spell] = False
-    return moving
-
-
-def _hold_still(
-    path: np.ndarray, moving: np.ndarray, reach: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The path without its wandering at stops, its heading over `reach` m, and its distance."""
-    steps = np.diff(path, axis=0) * moving[:, None]
-    driven = np.cumsum(np.vstack([path[:1], steps]), axis=0)
-    distance = np.cumsum(np.r_[0, np.hypot(*steps.T)])
-
-    east, north = (
-        _at(distance + reach, distance, driven) - _at(distance - reach, distance, driven)
-    ).T
-    # What the fixes drifted during a stop is eased back in over the neighbouring 60 m.
-    around = [_at(distance + metres, distance, path - driven) for metres in range(-30, 31, 2)]
-    return driven + np.mean(around, axis=0), np.arctan2(north, east), distance
+    return filled, interpolate(filled, time, xy)
