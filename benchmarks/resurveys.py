@@ -52,8 +52,10 @@ def tracked(rng: np.random.Generator, street: Street) -> Survey:
     trip = make_trip(rng, street.centre, rng.uniform(20, 45) / 3.6, {})
     camera = drives.Camera("right", drives.LENSES["gopro-wide"])
     fixes = gps_fixes(rng, trip, 1, 2.0, 0.5)
-    recording = drives.Recording(trip, "right", drives.Mount.nominal(camera), fixes)
-    drive = replace(drives.detect(rng, street, recording, drives.Faults()), camera=camera)
+    recording = drives.Recording(trip, "right", drives.CameraModel.nominal(camera), fixes)
+    drive = drives.with_stream(
+        drives.detect(rng, street, recording, drives.Faults()), camera=camera
+    )
     trees = locate_trees([drive])
     return Survey(trees.xy, trees.error_m, trees.confidence, cut_segments([drive]))
 
