@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -44,33 +45,49 @@ def save_frames(
         if trees.left_out is not None:
             left_out = _ids(trees.left_out.tree_of_box[number], left_out_ids)
             id_of_box = np.where(id_of_box == "", left_out, id_of_box)
-        kept = choose_frames(path.xy, stream.detections.frame, id_of_box)
+        kept = kept_frames(capture.trajectory.distance_at(stream.detections.time))
+        kept = _showing_all(kept, stream.detections.frame, id_of_box)
+        kept = kept[np.isfinite(path.xy[kept, 0])]
         shots = _shots(stream, path, kept, str(capture.date or ""))
         counts.append(Frames(folder / FOLDER, [path.model], shots, _boxes(stream, kept, id_of_box)))
-        size = fitted(stream.source.size, PANORAMA_WIDTH if path.model.panoramic else LONGEST_SIDE)
         parts = by_part(stream.source, stream.detections.number[kept])
-        tasks += [(part, frames, size) for part, _, frames in parts]
+        tasks += [(part, frames) for part, _, frames in parts]
     if counts:
-        list(parallel_map(partial(_save, folder=folder / FOLDER), tasks, scheduler, progress))
-        name = _digest(*sorted(part.fingerprint for part, _, _ in tasks))
+        list(parallel_map(partial(_save, folder=folder), tasks, scheduler, progress))
+        name = _digest(*sorted(part.fingerprint for part, _ in tasks))
         joined(counts).transformed(projections.to_lonlat).save(name)
 
 
-def choose_frames(xy: np.ndarray, frame_of_box: np.ndarray, id_of_box: np.ndarray) -> np.ndarray:
-    """A frame for every step along the way, and one for each tree that those do not show.
+def kept_frames(distance_m: np.ndarray) -> np.ndarray:
+    """Of the frames that the detector sees, one for every step along the way, and the last.
 
-    >>> xy = np.column_stack([np.arange(6) * 1.5, np.zeros(6)])
-    >>> choose_frames(xy, np.array([1, 2, 3]), np.array(["a", "a", "b"])).tolist()
-    [0, 2, 3, 4, 5]
+    >>> kept_frames(np.arange(6) * 1.5).tolist()
+    [0, 2, 4, 5]
     """
-    located = np.flatnonzero(np.isfinite(xy[:, 0]))
-    strides = np.hypot(*np.diff(xy[located], axis=0, prepend=xy[located[:1]]).T)
-    _, first_of_step = np.unique(np.cumsum(strides) // STEP_M, return_index=True)
-    kept = np.union1d(located[first_of_step], located[-1:])
+    _, first_of_step = np.unique((distance_m - distance_m[:1]) // STEP_M, return_index=True)
+    return np.union1d(first_of_step, np.arange(len(distance_m))[-1:])
+
+
+def keep(folder: Path, part: FrameSource, frame: int, rgb: np.ndarray) -> None:
+    """Write a frame that is decoded anyway into a survey's folder, unless it is there."""
+    path = folder / FOLDER / picture_name(part, frame)
+    if not path.exists():
+        small = cv2.resize(rgb, _stored_size(part), interpolation=cv2.INTER_AREA)
+        with replacing(path) as draft:
+            Image.fromarray(small).save(draft, quality=QUALITY, optimize=True)
+
+
+def _showing_all(kept: np.ndarray, frame_of_box: np.ndarray, id_of_box: np.ndarray) -> np.ndarray:
+    """The frames `kept`, and one more for each tree that those do not show."""
     shown = np.append(id_of_box[np.isin(frame_of_box, kept)], "")
-    unshown = np.flatnonzero(~np.isin(id_of_box, shown) & np.isin(frame_of_box, located))
+    unshown = np.flatnonzero(~np.isin(id_of_box, shown))
     _, first_box = np.unique(id_of_box[unshown], return_index=True)
     return np.union1d(kept, frame_of_box[unshown[first_box]])
+
+
+def _stored_size(part: FrameSource) -> tuple[int, int]:
+    width, height = part.size
+    return fitted(part.size, PANORAMA_WIDTH if width == 2 * height else LONGEST_SIDE)
 
 
 def picture_name(part: FrameSource, frame: int) -> str:
@@ -107,15 +124,12 @@ def _boxes(stream: CameraStream, kept: np.ndarray, id_of_box: np.ndarray) -> Box
     return Boxes(np.searchsorted(kept, seen.frame[shown]), corners, id_of_box[shown])
 
 
-def _save(
-    task: tuple[FrameSource, np.ndarray, tuple[int, int]], folder: Path, progress: Progress = SILENT
-) -> None:
-    part, frames, size = task
-    missing = [n for n in frames.tolist() if not (folder / picture_name(part, n)).exists()]
-    for done, (frame, rgb) in enumerate(part.read(missing, size) if missing else ()):
+def _save(task: tuple[FrameSource, np.ndarray], folder: Path, progress: Progress = SILENT) -> None:
+    part, frames = task
+    missing = [n for n in frames.tolist() if not (folder / FOLDER / picture_name(part, n)).exists()]
+    for done, (frame, rgb) in enumerate(part.read(missing, _stored_size(part)) if missing else ()):
         progress(done / len(missing))
-        with replacing(folder / picture_name(part, frame)) as draft:
-            Image.fromarray(rgb).save(draft, quality=QUALITY, optimize=True)
+        keep(folder, part, frame, rgb)
 
 
 def _digest(*texts: str) -> str:
