@@ -127,7 +127,7 @@ def chapter_of(path: Path) -> tuple[str, int] | None:
     >>> [chapter_of(Path(name))[1] for name in ("GX020042.MP4", "GOPR0042.MP4", "GP010042.MP4")]
     [1, 0, 1]
     """
-    match = re.fullmatch(r"G(?:OPR|([HXLP])(\d\d))(\d{4})", path.stem.upper())
+    match = re.fullmatch(r"G(?:OPR|([HXLPS])(\d\d))(\d{4})", path.stem.upper())
     if not match:
         return None
     kind, chapter = match[1] or "P", int(match[2] or 0)

@@ -42,6 +42,7 @@ class Video:
     tags: dict[str, str]
     fingerprint: str  # of the pictures, whatever the file's name and date
     cut_off: bool  # the file holds fewer frames than it announces
+    track: int | None = None  # the index of its stream, if that is not the file's main one
     stills = False
 
     @property
@@ -96,12 +97,12 @@ def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, **options: str) -> InputContainer:
     """The opened file, or a `UserError` that says why it is no video."""
     if not path.is_file():
         raise UserError(f"The video {path} does not exist. Check its name.")
     try:
-        options = {"format_whitelist": _FORMATS}
+        options["format_whitelist"] = _FORMATS
         return av.open(str(path.absolute()), options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise UserError(
@@ -116,15 +117,16 @@ def read_packets(container: InputContainer, stream: Stream) -> Iterator[av.Packe
     for other in container.streams:
         if other is not stream:
             other.discard = Discard.all
-    with suppress(av.InvalidDataError, av.EOFError):
+    # PyAV ends with an IndexError if a stream turns up part-way, as the GPS does in a dashcam's TS.
+    with suppress(av.InvalidDataError, av.EOFError, IndexError):
         yield from (packet for packet in container.demux(stream) if packet.size)
 
 
-def open_video(path: Path | str, progress: Progress = SILENT) -> Video:
+def open_video(path: Path | str, progress: Progress = SILENT, track: int | None = None) -> Video:
     """Index a video in one pass that decodes only its first frame."""
     path = Path(path)
     with open_container(path) as container:
-        stream = _pictures_stream(container, path)
+        stream = _pictures_stream(container, path, track)
         digest, rows, first = hashlib.sha256(), [], None
         for packet in read_packets(container, stream):
             progress((packet.pos or 0) / (container.size or 1))
@@ -149,7 +151,9 @@ def open_video(path: Path | str, progress: Progress = SILENT) -> Video:
         tags = {**stream.metadata, **container.metadata}
         cut_off = stream.frames > len(rows) + 1 and stream.duration is not None
         cut_off = cut_off and np.ptp(stamps[packets]) < 0.99 * (stream.duration or 0)
-        return Video(path, width, height, times, packets, keys, tags, digest.hexdigest(), cut_off)
+        return Video(
+            path, width, height, times, packets, keys, tags, digest.hexdigest(), cut_off, track
+        )
 
 
 def read_frames(
@@ -162,7 +166,7 @@ def read_frames(
     for place, index in index_of.items():
         needed[video.keys[index] : place + 1] = True
     with open_container(video.path) as container:
-        stream = _pictures_stream(container, video.path)
+        stream = _pictures_stream(container, video.path, video.track)
         stream.thread_type = "AUTO"
         decoder = stream.codec_context
         # HEVC's "non-reference" frames may still be needed by a higher temporal layer.
@@ -213,8 +217,8 @@ def write_video(
         container.mux(stream.encode(None))
 
 
-def _pictures_stream(container: InputContainer, path: Path) -> VideoStream:
-    streams = [stream for stream in container.streams.video if stream.codec_context]
+def _pictures_stream(container: InputContainer, path: Path, track: int | None) -> VideoStream:
+    streams = [s for s in container.streams.video if s.codec_context and track in (None, s.index)]
     if not streams:
         raise UserError(f"{path.name} holds no pictures. Choose the camera's video file.")
     stream = max(streams, key=lambda stream: (stream.frames, stream.width))  # not a thumbnail
