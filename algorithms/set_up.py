@@ -94,7 +94,7 @@ class SetUp(Tool):
             client.own().forget()
             _remove(workshop())
         else:
-            _remove(storage.cache(""))
+            _remove(storage.cache_root())
         return {"PYTHON": str(client.python() or "")}
 
 

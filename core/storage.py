@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import secrets
+import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 
@@ -21,9 +22,15 @@ def home() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "street-trees"
 
 
+def cache_root() -> Path:
+    """A folder that holds nothing but ours, so that it can be cleared whole."""
+    chosen = os.environ.get("STREET_TREES_CACHE")
+    return Path(chosen) / "street-trees-cache" if chosen else home() / "cache"
+
+
 def cache(kind: str) -> Path:
     """An existing folder for results that can be computed again."""
-    folder = Path(os.environ.get("STREET_TREES_CACHE") or home() / "cache") / kind
+    folder = cache_root() / kind
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -34,16 +41,30 @@ def size_of(folder: Path) -> int:
     return sum(os.lstat(f"{parent}/{name}").st_size for parent, _, names in walk for name in names)
 
 
-def drafts_beside(path: Path) -> tempfile.TemporaryDirectory[str]:
+@contextmanager
+def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """A new folder that is removed afterwards, as far as a virus scanner lets go of its files.
+
+    Not `mkdtemp`: on Windows it hangs where it may not write, and makes files that only their owner
+    can open, even after they are renamed.
+    """
+    folder = parent / f"{prefix}{secrets.token_hex(4)}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def drafts_beside(path: Path) -> AbstractContextManager[Path]:
     """A hidden, temporary folder from which a file can be renamed to `path`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(prefix=".unfinished-", dir=path.parent)
+    return scratch_folder(path.parent, ".unfinished-")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft that replaces `path` in one step if the block ends without an error."""
     with drafts_beside(path) as folder:
-        draft = Path(folder) / path.name
+        draft = folder / path.name
         yield draft
         draft.replace(path)

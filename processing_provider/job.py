@@ -202,7 +202,8 @@ class Job(ExitStack):
                     yield file
 
     def _appearance(self, name: str) -> Appearance:
-        values = {**self._inputs, **self._chosen}
+        shown = {k: v for k, v in self._inputs.items() if not declared.is_private(self.tool, k)}
+        values = {**shown, **self._chosen}
         settings = {key: text for key, value in values.items() if (text := _describe(value))}
         made = Provenance(self.tool.name(), name, plugin_info.version(), settings)
         title = self.tool.parameterDefinition(name).description()
@@ -215,6 +216,8 @@ def _describe(value: Any) -> str:
         return ", ".join(map(_describe, value))
     if isinstance(value, (Path, Features)):
         return value.name
+    if isinstance(value, str) and (Path(value).is_absolute() or value.startswith("~")):
+        return Path(value).name
     if isinstance(value, QgsMapLayer):
         return value.name()
     return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -1,6 +1,7 @@
 """Short ways to declare a tool's parameters and outputs.
 
-Each takes a name and a label, and the keywords `help`, `optional` and `advanced`.
+Each takes a name and a label, and the keywords `help`, `optional` and `advanced`. The value of a
+`private` one stays out of the outputs' metadata.
 """
 
 from __future__ import annotations
@@ -37,14 +38,23 @@ ANY_GEOMETRY, TABLE = Kind.VectorAnyGeometry, Kind.Vector
 
 
 def _finish(
-    parameter: Parameter, help: str = "", optional: bool = False, advanced: bool = False
+    parameter: Parameter,
+    help: str = "",
+    optional: bool = False,
+    advanced: bool = False,
+    private: bool = False,
 ) -> Parameter:
     parameter.setHelp(help)
+    parameter.setMetadata({**parameter.metadata(), "private": private})
     if optional:
         parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Optional)
     if advanced:
         parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
     return parameter
+
+
+def is_private(tool: Any, name: str) -> bool:
+    return bool(tool.parameterDefinition(name).metadata().get("private"))
 
 
 def layer(name: str, label: str, *kinds: Any, **options: Any) -> Parameter:
@@ -147,6 +157,7 @@ def scheduler() -> Parameter:
         ),
         optional=True,
         advanced=True,
+        private=True,
     )
 
 

@@ -177,7 +177,7 @@ def _model_state(name: str) -> tuple[str, bool, bool]:
 
 
 def _cache_state() -> tuple[str, bool, bool]:
-    stored = storage.size_of(storage.cache(""))
+    stored = storage.size_of(storage.cache_root())
     return _size(stored), False, stored > 0
 
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from qgis.core import QgsMapLayer, QgsProcessingLayerPostProcessorInterface, QgsVectorLayer
+from qgis.PyQt.QtXml import QDomDocument
 
-from .provenance import Provenance
-from .read import find_field
+from .provenance import Provenance, load_metadata
+from .read import find_field, path_of
+from .sidecars import own_style_file
 
 Style = Callable[[Any], None]  # sets the renderer of a vector or raster layer
 
@@ -31,17 +34,34 @@ class Appearance:
             self.style(layer)
             layer.rendererChanged.emit()  # for symbols changed after the renderer was set
 
-    def save(self, layer: QgsMapLayer) -> None:
+    def save(self, layer: QgsMapLayer, style_file: Path) -> None:
         """Store it as the file's default: inside a GeoPackage, beside other formats."""
         if not layer.isValid():
             return
         self.apply(layer)
-        layer.saveDefaultMetadata()
         if isinstance(layer, QgsVectorLayer) and layer.dataProvider().storageType() == "GPKG":
+            layer.saveDefaultMetadata()
             save = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)
             save("Street Trees", self.title, True, "")
-        else:
-            layer.saveDefaultStyle(QgsMapLayer.StyleCategory.AllStyleCategories)
+            return
+        metadata = layer.metadata()
+        metadata.setIdentifier(Path(layer.source()).name)
+        layer.setMetadata(metadata)
+        style, description = QDomDocument(), QDomDocument()
+        layer.exportNamedStyle(style)
+        layer.exportNamedMetadata(description, "")
+        style_file.write_text(style.toString(2), encoding="utf-8")
+        style_file.with_suffix(".qmd").write_text(description.toString(2), encoding="utf-8")
+
+
+def load_saved(layer: QgsMapLayer) -> None:
+    """Put on what `Appearance.save` stored, as Processing opens files without it."""
+    path = path_of(layer)
+    if path and (own := own_style_file(path)).is_file():
+        layer.loadNamedStyle(str(own))
+    else:
+        layer.loadDefaultStyle()
+    load_metadata(layer)
 
 
 class ApplyOnLoad(QgsProcessingLayerPostProcessorInterface):

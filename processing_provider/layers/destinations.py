@@ -1,4 +1,4 @@
-"""Output files. Each is written as a hidden draft, and takes its place only when all is done."""
+"""Where an output goes, and whether it may go there."""
 
 from __future__ import annotations
 
@@ -25,7 +25,6 @@ from ..plugin_info import tr
 from .read import find_field, path_of
 
 _PROVIDER_PREFIX = re.compile(r"\w{3,}:")  # `memory:` or `postgres:`, but not a drive letter
-_DERIVED = ("{name}.aux.xml", "{name}.ovr", "{stem}.qix", "{stem}.sbn", "{stem}.sbx")
 
 
 @dataclass
@@ -61,8 +60,9 @@ class Destination:
         return cls(path, uri.get("layerName") or cls(path).layers()[uri.get("layerId") or 0])
 
     def overlaps(self, other: Destination) -> bool:
-        same_file = self.path.resolve() == other.path.resolve() or (
-            self.path.exists() and other.path.exists() and self.path.samefile(other.path)
+        mine, theirs = _main_file(self.path), _main_file(other.path)
+        same_file = mine.resolve() == theirs.resolve() or (
+            mine.exists() and theirs.exists() and mine.samefile(theirs)
         )
         apart = self.layer and other.layer and self.layer.lower() != other.layer.lower()
         return same_file and not apart
@@ -93,6 +93,19 @@ class Destination:
             raise UserError(
                 tr("{path} is read-only. Choose another output.").format(path=self.path)
             )
+        if self.is_in_existing_geopackage():
+            with writing(self.path):
+                if package := gdal.OpenEx(str(self.path), gdal.OF_VECTOR | gdal.OF_UPDATE):
+                    package.ExecuteSQL("BEGIN EXCLUSIVE")
+                    package.ExecuteSQL("END")
+        elif self.path.exists():
+            try:
+                self.path.rename(self.path)  # Windows refuses this while the file is open
+            except PermissionError:
+                raise in_use(self.path) from None
+
+    def is_in_existing_geopackage(self) -> bool:
+        return bool(self.layer and self.path.exists() and self.path.stat().st_size)
 
     def check_unreviewed(self) -> None:
         """Refuse to replace a layer that holds an analyst's corrections."""
@@ -109,22 +122,10 @@ class Destination:
                 ).format(path=self.path)
             )
 
-    def publish(self, draft: Path) -> None:
-        """Move a finished draft here, with the files beside it."""
-        if self.layer and self.path.exists() and self.path.stat().st_size:
-            self._replace_layer(draft)
-            return
-        for pattern in _DERIVED:
-            stale = pattern.format(name=self.path.name, stem=self.path.stem)
-            self.path.with_name(stale).unlink(missing_ok=True)
-        for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
-            file.replace(self.path.with_name(file.name))
 
-    def _replace_layer(self, draft: Path) -> None:
-        """In one transaction, so that a failure leaves the GeoPackage as it was."""
-        options = ["-overwrite", "-preserve_fid", "-ds_transaction", "-gt", "unlimited"]
-        with writing(self.path):
-            gdal.VectorTranslate(str(self.path), str(draft), options=options)
+def _main_file(path: Path) -> Path:
+    """A shapefile's table is the same data set as its shapes."""
+    return path.with_suffix(".shp") if path.suffix.lower() in (".dbf", ".shp") else path
 
 
 @contextmanager
@@ -154,7 +155,18 @@ def writing(path: Path) -> Iterator[None]:
         raise cannot_write(path, failures[0])
 
 
+def in_use(path: object) -> UserError:
+    return UserError(
+        tr(
+            "{path} is locked: another program has it open, or it is in use in this QGIS project. "
+            "Close or remove it there, or choose another output. No output was changed."
+        ).format(path=path)
+    )
+
+
 def cannot_write(path: object, cause: object) -> UserError:
+    if "is locked" in str(cause):  # SQLite's words
+        return in_use(path)
     return UserError(
         tr(
             "Could not write {path}: {cause}. Check that the disk has room and that you may "

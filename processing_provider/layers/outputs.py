@@ -25,9 +25,13 @@ from ...core.storage import drafts_beside
 from ..plugin_info import tr
 from .appearance import Appearance, ApplyOnLoad
 from .destinations import Destination, cannot_write, gdal_failures, writing
+from .publishing import publish
+from .sidecars import style_file
 from .write import Records
 
 _BATCH = 2000
+_LAYERS = ("sink", "rasterDestination")
+_SPREADSHEETS = (".csv", ".tsv", ".psv", ".ods")  # in .xlsx, text is never a formula
 
 
 class Outputs:
@@ -76,25 +80,32 @@ class Outputs:
         if draft is None:
             self._fill(name, self._open_sink(name, records), records, progress)
             return
+        if draft.suffix.lower() in _SPREADSHEETS:
+            records = records.without_formulas()
         with writing(self.files[name].path):
             self._fill(name, self._open_file(name, draft, records), records, progress)
 
     def publish(self, appearance_of: Callable[[str], Appearance]) -> dict[str, str]:
         finished = [name for name, draft in self._drafts.items() if draft.exists()]
         for name in finished:
-            if self._would_lose_review(name):
-                self.files[name].check_unreviewed()  # a review may have begun meanwhile
-        for name in finished:
-            self.files[name].publish(self._drafts[name])
+            self._check(name)  # again, as a file may have been opened or reviewed meanwhile
+        sidecars = {name: self._sidecar(name, finished) for name in finished}
+        publish([(self._drafts[name], self.files[name]) for name in finished])
         self._results.update({name: self.files[name].uri() for name in finished})
         for name, result in self._results.items():
-            if self._kinds[name] in ("sink", "rasterDestination"):
-                self._present(name, result, appearance_of(name))
+            if self._kinds[name] in _LAYERS:
+                self._present(name, result, appearance_of(name), sidecars.get(name))
         return self._results
 
-    def _would_lose_review(self, name: str) -> bool:
+    def _check(self, name: str) -> None:
+        self.files[name].check_writable()
         carries_review = self._tool.parameterDefinition(name).metadata().get("carries_review")
-        return self._kinds[name] == "sink" and not carries_review
+        if self._kinds[name] == "sink" and not carries_review:
+            self.files[name].check_unreviewed()
+
+    def _sidecar(self, name: str, finished: list[str]) -> Path:
+        layers = [other for other in finished if self._kinds[other] in _LAYERS]
+        return style_file(self.files[name].path, [self.files[other].path for other in layers])
 
     def _value(self, name: str) -> Any:
         value = self._parameters.get(name)
@@ -123,11 +134,9 @@ class Outputs:
             destination.path.mkdir(parents=True, exist_ok=True)
             self._results[name] = str(destination.path)
             return
-        destination.check_writable()
-        if self._would_lose_review(name):
-            destination.check_unreviewed()
+        self._check(name)
         folder = self._cleanup.enter_context(drafts_beside(destination.path))
-        self._drafts[name] = Path(folder) / destination.path.name
+        self._drafts[name] = folder / destination.path.name
 
     def _open_sink(self, name: str, records: Records) -> QgsFeatureSink:
         sink, self._results[name] = self._tool.parameterAsSink(
@@ -151,7 +160,7 @@ class Outputs:
         return writer
 
     def _fill(self, name: str, sink: QgsFeatureSink, records: Records, progress: Progress) -> None:
-        features = records.features(for_spreadsheet=self._text(name).lower().endswith(".csv"))
+        features = records.features()
         try:
             for done in range(0, records.count, _BATCH):
                 progress(done / records.count)
@@ -163,16 +172,24 @@ class Outputs:
         finally:
             del sink  # closes the file, which a traceback would keep open
 
-    def _present(self, name: str, result: str, appearance: Appearance) -> None:
+    def _name_given(self, name: str) -> str | None:
+        """What the user called an output, which tells the rows of a batch apart."""
+        file = self.files[name]
+        is_temporary = Path(QgsProcessingUtils.tempFolder()) in file.path.parents
+        return None if is_temporary else file.layer or file.path.stem
+
+    def _present(
+        self, name: str, result: str, appearance: Appearance, sidecar: Path | None
+    ) -> None:
         is_raster = self._kinds[name] == "rasterDestination"
         value = self._value(name)
-        if name in self.files:
+        if sidecar:
             with gdal_failures():  # QGIS prints a harmless one as it closes a GeoPackage
-                appearance.save(self.files[name].open(is_raster))
+                appearance.save(self.files[name].open(is_raster), sidecar)
             if isinstance(value, QgsProcessingOutputLayerDefinition) and value.destinationProject:
                 hints = QgsProcessingUtils.LayerHint
                 details = QgsProcessingContext.LayerDetails(
-                    value.destinationName or appearance.title,
+                    value.destinationName or self._name_given(name) or appearance.title,
                     value.destinationProject,
                     name,
                     hints.Raster if is_raster else hints.Vector,

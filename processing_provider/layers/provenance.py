@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from qgis.core import QgsMapLayer
 from qgis.PyQt.QtCore import QDateTime
 
+from .read import path_of
+from .sidecars import own_style_file
+
 _VOCABULARY = "street-trees"
 
 
@@ -37,10 +40,18 @@ class Provenance:
             return None
         if not layer.metadata().keywords(_VOCABULARY):
             layer = layer.clone()  # Processing opens files without their metadata
-            layer.loadDefaultMetadata()
+            load_metadata(layer)
         keywords = layer.metadata().keywords()
         if len(keywords.get(_VOCABULARY, [])) != 3:
             return None
         tool, output, version = keywords[_VOCABULARY]
         pairs = (entry.partition("=") for entry in keywords.get(f"{_VOCABULARY}:settings", []))
         return cls(tool, output, version, {name: value for name, _, value in pairs})
+
+
+def load_metadata(layer: QgsMapLayer) -> None:
+    path = path_of(layer)
+    if path and (own := own_style_file(path).with_suffix(".qmd")).is_file():
+        layer.loadNamedMetadata(str(own))
+    else:
+        layer.loadDefaultMetadata()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ _TYPES = {
     "u": QMetaType.Type.LongLong,
     "f": QMetaType.Type.Double,
 }
-_FORMULA = re.compile(r"(?![+-]?[\d.,]*$)\s*[=+\-@]")
+_FORMULA = re.compile(r"(?![+-]?[\d.,]*$)\s*([=+\-@]|of:=)")
 
 
 class Column(NamedTuple):
@@ -57,13 +57,22 @@ class Records:
     count: int
     rows: Iterable[tuple[QgsGeometry | None, list[Any]]]
 
-    def features(self, for_spreadsheet: bool = False) -> Iterator[QgsFeature]:
+    def features(self) -> Iterator[QgsFeature]:
         for geometry, attributes in self.rows:
             feature = QgsFeature(self.fields)
-            feature.setAttributes(list(map(_inert, attributes)) if for_spreadsheet else attributes)
+            feature.setAttributes(attributes)
             if geometry is not None:
                 feature.setGeometry(geometry)
             yield feature
+
+    def without_formulas(self) -> Records:
+        """For a spreadsheet, which would run a header or a value that looks like a formula."""
+        fields = QgsFields()
+        for field in map(QgsField, self.fields):
+            field.setName(inert(field.name()))
+            fields.append(field)
+        rows = ((geometry, list(map(inert, values))) for geometry, values in self.rows)
+        return replace(self, fields=fields, rows=rows)
 
     def in_memory(self, name: str) -> QgsVectorLayer:
         layer = QgsMemoryProviderUtils.createMemoryLayer(name, self.fields, self.wkb_type, self.crs)
@@ -158,6 +167,6 @@ def _geometry(blob: bytes) -> QgsGeometry:
     return geometry
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -97,7 +97,7 @@ def run_batch_rows():
 
 
 def clear_the_cache_from_the_options():
-    stale = Path(os.environ["STREET_TREES_CACHE"]) / "stale"
+    stale = sys.modules["street_trees.core.storage"].cache("trunks") / "stale"
     stale.write_text("x")
 
     def use_the_page():
