@@ -23,6 +23,7 @@ class SetUp(Tool):
     ID = "setup"
     TITLE = tr("Set up")
     GROUP = Group.SETUP
+    PAGE = "install"
     TAGS = tr("install,update,remove,download,runtime,model,pytorch,offline,cache")
     HELP = tr(
         """Installs the vision runtime and the chosen models, ready for offline use.
@@ -51,14 +52,18 @@ class SetUp(Tool):
                 "ACTION",
                 tr("Action"),
                 ["install", "remove-models", "remove-runtime", "clear-cache"],
-                help=tr("The cache holds detections and embeddings, so that reruns are quick."),
+                help=tr(
+                    "The cache holds detections and embeddings, so that reruns are quick, and "
+                    "the pictures of trees that were counted into temporary layers."
+                ),
             ),
             p.choice(
                 "TORCH",
                 tr("PyTorch build"),
                 ["auto", "cpu", "standard"],
                 help=tr(
-                    "auto suits the graphics card, if there is one. standard comes from the "
+                    "auto takes a CUDA build for a recent NVIDIA card, and else the small one for "
+                    "the CPU. standard comes from the "
                     "default package index, for networks that reach no other."
                 ),
                 advanced=True,
@@ -86,7 +91,8 @@ class SetUp(Tool):
         job.callback(lock.unlock)
 
         if job["ACTION"] == "install":
-            _install(job)
+            _install_runtime(job)
+            _install_models(job)
         elif job["ACTION"] == "remove-models":
             for name in job["MODELS"]:
                 hub.remove(name)
@@ -98,13 +104,30 @@ class SetUp(Tool):
         return {"PYTHON": str(client.python() or "")}
 
 
-def _install(job: Job) -> None:
-    if is_new := client.python() is None:
-        client.own().build(job.progress.part(0, 0.7), job["BASE_PYTHON"], job["TORCH"])
-    if is_new or not client.device_note().exists():
-        device = calls.describe_device(progress=job.progress.part(0.7, 0.7))
-        client.device_note().write_text(device, encoding="utf-8")
+def _install_runtime(job: Job) -> None:
+    """Build it if it is missing, outdated, of another PyTorch or broken; then try it."""
+    own, progress = client.own(), job.progress.part(0, 0.7)
+    is_ours = not client.chosen_python()
+    is_new = is_ours and not (own.is_ready() and own.has_torch(job["TORCH"]))
+    if is_new:
+        own.build(progress, job["BASE_PYTHON"], job["TORCH"])
+    client.device_note().unlink(missing_ok=True)
+    progress.info(tr("Trying the vision runtime."))
+    try:
+        device = calls.self_test(progress=progress.part(1, 1))
+    except UserError:
+        if not is_ours:
+            raise
+        own.forget()
+        if is_new:
+            raise
+        _install_runtime(job)
+        return
+    client.device_note().write_text(device, encoding="utf-8")
+    progress.info(tr("Models will run on: {device}.").format(device=device))
 
+
+def _install_models(job: Job) -> None:
     failures = []
     missing = [name for name in job["MODELS"] if not hub.is_present(name)]
     for done, name in enumerate(missing):

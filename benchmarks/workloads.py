@@ -14,7 +14,8 @@ from qgis.core import QgsVectorLayer
 from scripts.imports import ROOT
 from scripts.qgis_session import run, start
 from street_trees.processing_provider.layers.sample import town_layers
-from street_trees.processing_provider.runtime import client, processes
+from street_trees.processing_provider.runtime import client
+from streettrees.ipc import processes
 
 from .forests import Forest, simulated
 from .harness import DATA
@@ -34,12 +35,12 @@ import sys
 from pathlib import Path
 import numpy as np
 from simulation import render, sample, street, trip
-from streettrees.survey.mapping.camera import Mount
-from streettrees.survey.records import Camera
+from streettrees.cameras.model import CameraModel
+from streettrees.cameras.camera import Camera
 rng, length = np.random.default_rng(9), int(sys.argv[2])
 scene = street.make_street(rng, length, {street.RIGHT: length // 15, street.LEFT: 1})
 drive = trip.make_trip(rng, scene.centre, 25 / 3.6, stops={}, fps=15)
-pictures = render.film(rng, scene, drive, Mount.nominal(Camera("right")), (640, 360))
+pictures = render.film(rng, scene, drive, CameraModel.nominal(Camera("right")), (640, 360))
 sample.save_drive(Path(sys.argv[1]), pictures, 15, *trip.gps_fixes(rng, drive, 1, 1, 0.2))
 """
 

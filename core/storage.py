@@ -6,9 +6,12 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
+
+from .errors import UserError
 
 
 def home() -> Path:
@@ -42,14 +45,14 @@ def size_of(folder: Path) -> int:
 
 
 @contextmanager
-def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+def scratch_folder(parent: Path, prefix: str, private: bool = False) -> Iterator[Path]:
     """A new folder that is removed afterwards, as far as a virus scanner lets go of its files.
 
     Not `mkdtemp`: on Windows it hangs where it may not write, and makes files that only their owner
     can open, even after they are renamed.
     """
     folder = parent / f"{prefix}{secrets.token_hex(4)}"
-    folder.mkdir(parents=True)
+    folder.mkdir(0o700 if private else 0o777, parents=True)
     try:
         yield folder
     finally:
@@ -67,4 +70,44 @@ def replacing(path: Path) -> Iterator[Path]:
     with drafts_beside(path) as folder:
         draft = folder / path.name
         yield draft
-        draft.replace(path)
+        _move(draft, path, path)
+
+
+@contextmanager
+def files_replaced(draft: Path, path: Path, stale: Sequence[Path] = ()) -> Iterator[None]:
+    """Move a draft, and the other files of its folder, to `path`'s folder, and remove `stale` ones.
+
+    If a move or the block fails, the earlier files are put back.
+    """
+    new = sorted(draft.parent.iterdir(), key=lambda file: file == draft)
+    earlier = dict.fromkeys([*(path.with_name(file.name) for file in new), *stale])
+    with drafts_beside(path) as aside, ExitStack() as undo:
+        moves = [(file, aside / file.name) for file in earlier if file.is_file()]
+        for source, target in [*moves, *((file, path.with_name(file.name)) for file in new)]:
+            _move(source, target, path.with_name(source.name))
+            undo.callback(target.replace, source)
+        yield
+        undo.pop_all()
+
+
+def check_not_in_use(path: Path) -> None:
+    """Windows cannot replace a file that a program holds open, nor rename it to its own name."""
+    if path.exists():
+        _move(path, path, path)
+
+
+def _move(source: Path, target: Path, shown: Path) -> None:
+    for wait_s in (0.1, 0.4, 0):  # a virus scanner opens new files for a moment
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(wait_s)
+    raise in_use(shown)
+
+
+def in_use(path: object) -> UserError:
+    return UserError(
+        f"{path} is locked: another program has it open, or it is in use in this QGIS project. "
+        "Close or remove it there, or choose another output. No output was changed."
+    )

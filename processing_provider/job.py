@@ -152,6 +152,8 @@ class Job(ExitStack):
             return list(map(self._whole_layer, self._sources.layers(name, self.context)))
         if kind == "boolean":
             return tool.parameterAsBoolean(*where)
+        if kind == "enum" and self.parameters.get(name) == []:
+            return []  # QGIS would take the default
         if kind == "enum":
             several = definition.allowMultiple()
             return (tool.parameterAsEnumStrings if several else tool.parameterAsEnumString)(*where)

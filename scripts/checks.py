@@ -18,8 +18,10 @@ from .imports import ROOT
 
 qgis_session.start()
 
+from street_trees.processing_provider.runtime import client  # noqa: E402
 from street_trees.processing_provider.runtime.installer import Environment, uv  # noqa: E402
-from street_trees.processing_provider.runtime.processes import clean_environment  # noqa: E402
+from streettrees.ipc.processes import clean_environment  # noqa: E402
+from streettrees.pretrained import hub  # noqa: E402
 from streettrees.progress import Progress  # noqa: E402
 
 DEV = Path(os.environ["STREET_TREES_DEV"])
@@ -27,6 +29,7 @@ TOOLS = Environment(
     DEV / "tools", [ROOT / "core/requirements.txt", ROOT / "tests/requirements.txt"]
 )
 BENCHMARKS_IN_QGIS = {"inventory", "streets", "width"}
+MODELS = ["dinov2"]
 LOG = Progress(warn=print)
 
 
@@ -49,9 +52,15 @@ def test_in_qgis(arguments: list[str]) -> int:
     return subprocess.call(command, cwd=ROOT, env={**os.environ, "PYTHONPATH": path})
 
 
+def set_up() -> None:
+    """The runtime and the models that the tests use, unless they are there."""
+    if not (client.python() and all(map(hub.is_present, MODELS))):
+        qgis_session.run("setup", qgis_session.Console(), MODELS=MODELS)
+
+
 def test(arguments: list[str]) -> bool:
     suites = [arguments.pop(0)] if arguments[:1] in (["core"], ["qgis"]) else ["core", "qgis"]
-    qgis_session.run("setup", qgis_session.Console(), MODELS=["dinov2"])
+    set_up()
     failed = "core" in suites and run_tool("pytest", "tests/core", *arguments)
     return not (("qgis" in suites and test_in_qgis(arguments)) or failed)
 
@@ -70,7 +79,7 @@ def lint(_: list[str]) -> bool:
 
 def benchmark(arguments: list[str]) -> bool:
     name, *rest = arguments or ["width"]
-    qgis_session.run("setup", MODELS=["dinov2"])
+    set_up()
     if name in BENCHMARKS_IN_QGIS:
         return not subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *rest], cwd=ROOT)
     return not run_tool(f"benchmarks.{name}", *rest)

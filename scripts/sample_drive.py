@@ -11,7 +11,8 @@ from .imports import ROOT
 
 def render_sample_drive(folder: Path) -> tuple[Path, Path, list[list[float]]]:
     """The video, its GPX, and the longitude and latitude of the trees that it passes."""
-    from street_trees.processing_provider.runtime import client, processes
+    from street_trees.processing_provider.runtime import client
+    from streettrees.ipc import processes
 
     command = [str(client.python()), "-m", "simulation.sample", str(folder)]
     printed = subprocess.check_output(command, cwd=ROOT, env=processes.clean_environment())

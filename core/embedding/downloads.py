@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import time
 from http import HTTPStatus
 from pathlib import Path
 
@@ -12,12 +13,14 @@ from huggingface_hub import HfFileMetadata, get_hf_file_metadata, get_session, h
 
 from ..digests import file_digest
 from ..errors import UserError
+from ..ipc import diagnosis
 from ..pretrained import hub
 from ..pretrained.hub import Model
 from ..progress import SILENT, Progress
 from ..storage import replacing
 
 SHA256_DIGITS = 64
+WAITS_S = (0, 1, 3, 8)  # before the next try, by the number of fruitless ones
 
 
 def download(name: str, progress: Progress = SILENT) -> Path:
@@ -40,11 +43,14 @@ def install(model: Model, unfinished: Path, finished: Path, progress: Progress) 
             for name in model.files:
                 url = hf_hub_url(model.repo, name, revision=revision)
                 is_config = name.endswith(".json")
-                _fetch(url, unfinished / name, progress.part(0, 0) if is_config else progress)
+                _fetch_patiently(
+                    url, unfinished / name, progress.part(0, 0) if is_config else progress
+                )
         except (httpx2.HTTPError, OSError) as error:
+            cause = diagnosis.cause(repr(error)) or "Check the connection and the proxy."
             raise UserError(
-                f"{model.title} could not be downloaded from {model.repo} ({error}). Check the "
-                "connection, the proxy and the free disk space, then try again: it will resume."
+                f"{model.title} could not be downloaded from {model.repo} ({error}). {cause} "
+                "Then try again: it will resume."
             ) from error
         for checkpoint in unfinished.glob("*.bin"):
             _to_safetensors(checkpoint)
@@ -66,10 +72,25 @@ def _metadata(url: str) -> HfFileMetadata:
     return get_hf_file_metadata(url, token=False)
 
 
+def _fetch_patiently(url: str, path: Path, progress: Progress) -> None:
+    """Resume after a dropped connection, until several tries in a row bring nothing."""
+    path.touch()
+    fruitless = 0
+    while True:
+        had = path.stat().st_size
+        try:
+            return _fetch(url, path, progress)
+        except (httpx2.TransportError, httpx2.HTTPStatusError) as error:
+            refused = isinstance(error, httpx2.HTTPStatusError) and error.response.is_client_error
+            fruitless = 0 if path.stat().st_size > had else fruitless + 1
+            if refused or fruitless >= len(WAITS_S):
+                raise
+            time.sleep(WAITS_S[fruitless])
+
+
 def _fetch(url: str, path: Path, progress: Progress) -> None:
     """Complete the file at `path`, and check it against the hub's checksum."""
     metadata = _metadata(url)
-    path.touch()
     size = metadata.size or 0
     if (have := path.stat().st_size) != size or not size:
         headers = {"Range": f"bytes={have}-"} if 0 < have < size else {}

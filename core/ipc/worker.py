@@ -38,7 +38,7 @@ def end_with_parent() -> None:
 
 def main(function: str, folder: Path) -> None:
     from streettrees.errors import UserError
-    from streettrees.ipc import exchange
+    from streettrees.ipc import diagnosis, exchange
     from streettrees.progress import Progress
 
     channel = os.dup(1)
@@ -52,8 +52,10 @@ def main(function: str, folder: Path) -> None:
         arguments = exchange.load(folder / "arguments.json", mapped=True)
         result = exchange.resolve(function)(**arguments, progress=progress)
         exchange.save(result, folder / "result.json")
-    except (UserError, OSError) as error:
+    except UserError as error:
         send("error", str(error))
+    except OSError as error:
+        send("error", f"{diagnosis.cause(str(error))} {error}".strip())
     except ModuleNotFoundError as error:
         send("error", f"{sys.executable} lacks “{error.name}”. Run the Set up tool to mend it.")
 

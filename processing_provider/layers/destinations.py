@@ -21,6 +21,7 @@ from qgis.core import (
 
 from ...core import schema
 from ...core.errors import UserError
+from ...core.storage import check_not_in_use, in_use
 from ..plugin_info import tr
 from .read import find_field, path_of
 
@@ -98,11 +99,8 @@ class Destination:
                 if package := gdal.OpenEx(str(self.path), gdal.OF_VECTOR | gdal.OF_UPDATE):
                     package.ExecuteSQL("BEGIN EXCLUSIVE")
                     package.ExecuteSQL("END")
-        elif self.path.exists():
-            try:
-                self.path.rename(self.path)  # Windows refuses this while the file is open
-            except PermissionError:
-                raise in_use(self.path) from None
+        else:
+            check_not_in_use(self.path)
 
     def is_in_existing_geopackage(self) -> bool:
         return bool(self.layer and self.path.exists() and self.path.stat().st_size)
@@ -153,15 +151,6 @@ def writing(path: Path) -> Iterator[None]:
         yield
     if failures:
         raise cannot_write(path, failures[0])
-
-
-def in_use(path: object) -> UserError:
-    return UserError(
-        tr(
-            "{path} is locked: another program has it open, or it is in use in this QGIS project. "
-            "Close or remove it there, or choose another output. No output was changed."
-        ).format(path=path)
-    )
 
 
 def cannot_write(path: object, cause: object) -> UserError:

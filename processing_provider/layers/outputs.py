@@ -134,8 +134,8 @@ class Outputs:
             destination.path.mkdir(parents=True, exist_ok=True)
             self._results[name] = str(destination.path)
             return
-        self._check(name)
         folder = self._cleanup.enter_context(drafts_beside(destination.path))
+        self._check(name)
         self._drafts[name] = folder / destination.path.name
 
     def _open_sink(self, name: str, records: Records) -> QgsFeatureSink:

@@ -8,11 +8,8 @@ from pathlib import Path
 
 from osgeo import gdal
 
-from ...core.storage import drafts_beside
-from .destinations import Destination, gdal_failures, in_use, writing
-
-_DERIVED = (".aux.xml", ".ovr")  # what other programs keep about a file, after its name
-_SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
+from ...core.storage import files_replaced
+from .destinations import Destination, gdal_failures, writing
 
 
 def publish(drafts: Sequence[tuple[Path, Destination]]) -> None:
@@ -23,30 +20,18 @@ def publish(drafts: Sequence[tuple[Path, Destination]]) -> None:
             if destination.is_in_existing_geopackage():
                 layers.setdefault(destination.path, []).append(draft)
             else:
-                changes.enter_context(_files_replaced(draft, destination.path))
+                stale = _derived_files(destination.path)
+                changes.enter_context(files_replaced(draft, destination.path, stale))
         # Last in, and so first out: a failure to commit still puts the other files back.
         for package, sources in layers.items():
             changes.enter_context(_layers_replaced(sources, package))
 
 
-@contextmanager
-def _files_replaced(draft: Path, path: Path) -> Iterator[None]:
-    """The earlier files wait aside until the block has ended without an error."""
-    new = sorted(draft.parent.iterdir(), key=lambda file: file == draft)
-    earlier = [path.with_name(file.name) for file in new]
-    earlier += [path.with_name(path.name + suffix) for suffix in _DERIVED]
-    if path.suffix.lower() == ".shp":
-        earlier += map(path.with_suffix, _SHAPEFILE_INDEXES)
-    with drafts_beside(path) as aside, ExitStack() as undo:
-        moves = [(file, aside / file.name) for file in dict.fromkeys(earlier) if file.is_file()]
-        for source, target in [*moves, *((file, path.with_name(file.name)) for file in new)]:
-            try:
-                source.replace(target)
-            except PermissionError:
-                raise in_use(path.with_name(source.name)) from None
-            undo.callback(target.replace, source)
-        yield
-        undo.pop_all()
+def _derived_files(path: Path) -> list[Path]:
+    """What other programs keep about a file, and would be stale."""
+    indexes = (".qix", ".sbn", ".sbx") if path.suffix.lower() == ".shp" else ()
+    overviews = (path.with_name(path.name + suffix) for suffix in (".aux.xml", ".ovr"))
+    return [*map(path.with_suffix, indexes), *overviews]
 
 
 @contextmanager

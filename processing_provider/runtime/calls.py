@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from .client import RuntimeFunction
 
 if TYPE_CHECKING:
-    from ...core.compute.device import describe as describe_device
     from ...core.detection.prelabelling import find_trunks
     from ...core.detection.training.train import train_detector
     from ...core.diversity.paper.clustering import cluster_cells
@@ -22,9 +21,9 @@ if TYPE_CHECKING:
     from ...core.embedding.explanations import explain
     from ...core.embedding.zero_shot import suggest_names
     from ...core.media.pictures import locate_pictures
+    from ...core.self_test.run import self_test
     from ...core.survey.counting import count_trees
 else:
-    describe_device = RuntimeFunction("compute.device.describe")
     find_trunks = RuntimeFunction("detection.prelabelling.find_trunks")
     train_detector = RuntimeFunction("detection.training.train.train_detector")
     cluster_cells = RuntimeFunction("diversity.paper.clustering.cluster_cells")
@@ -35,4 +34,5 @@ else:
     explain = RuntimeFunction("embedding.explanations.explain")
     suggest_names = RuntimeFunction("embedding.zero_shot.suggest_names")
     locate_pictures = RuntimeFunction("media.pictures.locate_pictures")
+    self_test = RuntimeFunction("self_test.run.self_test")
     count_trees = RuntimeFunction("survey.counting.count_trees")

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...core import storage
 from ...core.errors import UserError
-from ...core.ipc import exchange
+from ...core.ipc import client as ipc
 from ...core.progress import SILENT, Progress
 from .. import settings
 from ..plugin_info import ROOT, tr
-from . import processes
 from .installer import Environment, workshop
 from .proxy import proxy_variables
 
@@ -63,7 +60,7 @@ def call(
     progress: Progress,
     variables: dict[str, str] | None = None,
 ) -> Any:
-    """The result of a function of core. See `core/ipc/worker.py` for the other end."""
+    """The result of a function of core."""
     interpreter = python()
     if interpreter is None:
         raise UserError(MISSING)
@@ -74,39 +71,4 @@ def call(
                 "or in STREET_TREES_PYTHON."
             ).format(path=interpreter)
         )
-
-    def on_line(line: str) -> None:
-        kind, value = json.loads(line) if line.startswith('["') else ("info", line)
-        if kind == "error":
-            raise UserError(value)
-        getattr(progress, kind)(value)
-
-    environment = {
-        **processes.clean_environment(),
-        "QGIS_PID": str(os.getpid()),
-        **(variables or {}),
-    }
-    with tempfile.TemporaryDirectory(prefix="street-trees-") as name:
-        shared = Path(name)
-        exchange.save(arguments, shared / "arguments.json")
-        command = [
-            interpreter,
-            "-P",
-            "-X",
-            "utf8",
-            ROOT / "core" / "ipc" / "worker.py",
-            function,
-            shared,
-        ]
-        with (shared / "log").open("wb") as log:
-            code = processes.run(
-                list(map(str, command)), environment, on_line, lambda: progress(0), log
-            )
-        if code:
-            raise UserError(
-                tr(
-                    "The vision runtime stopped unexpectedly (exit code {code}). If it ran out of "
-                    "memory, close other programs; then run the tool again to resume.\n{log}"
-                ).format(code=code, log=(shared / "log").read_text("utf-8", "replace")[-2000:])
-            )
-        return exchange.load(shared / "result.json")
+    return ipc.call(interpreter, function, arguments, progress, variables)

@@ -16,6 +16,7 @@ RUNTIME_ONLY = (
     "core.diversity.paper",
     "core.embedding",
     "core.media",
+    "core.self_test",
     "core.survey",
     "core.telemetry",
 )

@@ -13,10 +13,10 @@ import pytest
 from qgis.core import QgsApplication, QgsNetworkAccessManager
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
-from street_trees.processing_provider.runtime import client, installer, processes
+from street_trees.processing_provider.runtime import client, installer
 from street_trees.processing_provider.runtime.installer import Environment
 from streettrees.errors import Cancelled, UserError
-from streettrees.ipc import exchange
+from streettrees.ipc import exchange, processes
 from streettrees.progress import SILENT, Progress
 
 SLOW = "diversity.paper.linear_probe.linear_probe"
@@ -135,7 +135,7 @@ def test_downloads_go_through_the_proxy_set_in_qgis(tmp_path):
     manager.setFallbackProxyAndExcludes(proxy, [], [])
     install = ["pip", "install", "--no-cache", "--python", sys.executable, "--target", tmp_path]
     try:
-        with pytest.raises(UserError, match="Check the connection, the proxy"):
+        with pytest.raises(UserError, match="The proxy refused"):
             installer.uv([*install, "--default-index", "https://127.0.0.1:1", "six"], SILENT)
     finally:
         manager.setFallbackProxyAndExcludes(QNetworkProxy(), [], [])

@@ -5,11 +5,13 @@ import io
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx2
 import pytest
 import torch
 from huggingface_hub import constants
 from safetensors.torch import load_file
 
+from scripts.imports import ROOT
 from streettrees.embedding import downloads
 from streettrees.embedding.embed import embed_photos
 from streettrees.errors import Cancelled, UserError
@@ -32,7 +34,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command == "GET":
             self.server.sent.append((self.path, start))
-            self.wfile.write(content[start:])
+            self.wfile.write(content[start:][: self.server.drops_after])
         return None
 
     do_GET = do_HEAD
@@ -43,6 +45,7 @@ def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {"config.json": b"{}", "model.safetensors": WEIGHTS}
         server.newest, server.sent, server.resumes = "a" * 40, [], True
+        server.drops_after = None
         address = (
             f"http://127.0.0.1:{server.server_port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
         )
@@ -79,6 +82,25 @@ def test_a_stopped_download_resumes_at_the_recorded_revision(server, resumes):
     assert hub.size_on_disk("taxabind") == len(WEIGHTS) + 2
     hub.remove("taxabind")
     assert (hub.is_present("taxabind"), hub.size_on_disk("taxabind")) == (False, 0)
+
+
+def test_dropped_connections_are_resumed(server):
+    server.drops_after = len(WEIGHTS) // 4
+    assert (downloads.download("taxabind") / "model.safetensors").read_bytes() == WEIGHTS
+    assert len(server.sent) == 1 + 4
+
+
+def test_a_connection_that_brings_nothing_is_given_up(server, monkeypatch):
+    monkeypatch.setattr(downloads, "WAITS_S", (0, 0, 0))
+    server.drops_after = 0
+    with pytest.raises(UserError, match="could not be downloaded"):
+        downloads.download("taxabind")
+    assert len(server.sent) == 3
+
+
+def test_a_socks_proxy_can_be_used():
+    httpx2.Client(proxy="socks5h://127.0.0.1:1").close()  # raises without the package for it
+    assert "socksio" in (ROOT / "core/requirements.txt").read_text()
 
 
 def test_a_damaged_download_is_refused_and_then_mended(server):
