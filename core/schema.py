@@ -57,6 +57,18 @@ POOL = "pool"
 POOL_M = "pool_m"
 CATEGORY = "category"  # of their trees too
 
+# Fields of a planting plan's lines, sites and zones
+TREES_NEEDED = "trees_needed"
+ROOM = "room"
+RANK = "rank"
+PLANT = "plant"
+SITE = "site"
+SOURCE = "source"
+STREET = "street"
+GENUS = "genus"
+COST = "cost"
+ZONE = "zone"
+
 # Verdicts, in the field REVIEW
 ACCEPTED = "accepted"
 REJECTED = "rejected"
@@ -92,3 +104,7 @@ LEFT_OUT_TREES = LayerKind(POINTS, (REASON, TREE_ID))
 SEGMENTS = LayerKind(LINES, (SIDES, SEEN, POOL, POOL_M))  # lines classed by the density index
 NAMEABLE_TREES = LayerKind(POINTS, (ANSWER, APPEARANCE))
 DIVERSITY_CELLS = LayerKind(POLYGONS, ("shannon", EVIDENCE))
+CLASSED_LINES = LayerKind(LINES, (CATEGORY, TREES, LENGTH_M, SIDES))  # with or without pools
+PLANNED_LINES = LayerKind(LINES, (RANK, PLANT))
+PLANTING_SITES = LayerKind(POINTS, (SITE, SOURCE, GENUS, RANK))
+ZONE_SUMMARY = LayerKind(POLYGONS, (ZONE, "street_km", "over_share", "planned"))
