@@ -1,6 +1,6 @@
 """The tests, static checks and benchmarks, with all that they need installed first.
 
-scripts/test [core | qgis] [PYTEST ARGUMENTS]
+scripts/test [core | qgis | oldest | windows] [PYTEST ARGUMENTS]
 scripts/lint
 scripts/benchmark NAME [ARGUMENTS]
 """
@@ -22,15 +22,14 @@ from street_trees.processing_provider.runtime import client  # noqa: E402
 from street_trees.processing_provider.runtime.installer import Environment, uv  # noqa: E402
 from streettrees.ipc.processes import clean_environment  # noqa: E402
 from streettrees.pretrained import hub  # noqa: E402
-from streettrees.progress import Progress  # noqa: E402
 
-DEV = Path(os.environ["STREET_TREES_DEV"])
+from .other_pythons import DEV, LOG, test_oldest, test_windows  # noqa: E402
+
 TOOLS = Environment(
     DEV / "tools", [ROOT / "core/requirements.txt", ROOT / "tests/requirements.txt"]
 )
 BENCHMARKS_IN_QGIS = {"inventory", "streets", "width"}
 MODELS = ["dinov2"]
-LOG = Progress(warn=print)
 
 
 def run_tool(*arguments: str | Path, folder: Path = ROOT) -> int:
@@ -58,11 +57,22 @@ def set_up() -> None:
         qgis_session.run("setup", qgis_session.Console(), MODELS=MODELS)
 
 
+def test_core(arguments: list[str]) -> int:
+    return run_tool("pytest", "tests/core", *arguments)
+
+
 def test(arguments: list[str]) -> bool:
-    suites = [arguments.pop(0)] if arguments[:1] in (["core"], ["qgis"]) else ["core", "qgis"]
-    set_up()
-    failed = "core" in suites and run_tool("pytest", "tests/core", *arguments)
-    return not (("qgis" in suites and test_in_qgis(arguments)) or failed)
+    suites = {
+        "core": test_core,
+        "qgis": test_in_qgis,
+        "oldest": test_oldest,
+        "windows": test_windows,
+    }
+    chosen = [arguments.pop(0)] if arguments and arguments[0] in suites else ["core", "qgis"]
+    if {"core", "qgis"} & set(chosen):
+        set_up()
+    failures = [suites[name](arguments) for name in chosen]
+    return not any(failures)
 
 
 def lint(_: list[str]) -> bool:

@@ -77,7 +77,8 @@ class Ground:
     ) -> QgsCoordinateReferenceSystem:
         # Medians, so that a stray point cannot move the zone, and of actual coordinates,
         # so that the centre of a layer across the antimeridian is not on the far side of the globe.
-        centre = np.quantile(xy[:: len(xy) // 100_000 + 1], 0.5, axis=0, method="lower")
+        sample = np.sort(xy[:: len(xy) // 100_000 + 1], axis=0)
+        centre = sample[(len(sample) - 1) // 2]
         if crs.mapUnits() == Qgis.DistanceUnit.Meters and self._true_to_scale(centre, crs):
             return crs
         longitude, latitude = self.transform(centre[None], crs, WGS84)[0]

@@ -126,3 +126,13 @@ def test_the_default_install_serves_the_default_of_every_tool_and_model():
     defaults = {parameter.defaultValue() for parameter in encoders if parameter}
     assert defaults
     assert defaults - {None, ""} <= set(installed)
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.13"])
+@pytest.mark.parametrize("platform", ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"])
+def test_every_pin_has_a_wheel(platform, python, tmp_path):
+    target = ["--python", sys.executable, "--python-platform", platform, "--python-version", python]
+    files = [ROOT / "core/requirements.txt", "--output-file", tmp_path / "resolved.txt"]
+    resolve = ["pip", "compile", "--only-binary=:all:", *target, *files]
+    installer.uv(resolve, SILENT, MACOSX_DEPLOYMENT_TARGET="14.0")
+    assert "torch==" in (tmp_path / "resolved.txt").read_text()
