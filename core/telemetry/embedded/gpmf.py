@@ -27,7 +27,7 @@ class Samples:
     share: np.ndarray  # how far through the payload each was taken, from 0 to 1
     lonlat: np.ndarray
     speed: np.ndarray
-    utc: float  # of the payload's start, in seconds since 1970
+    utc: float  # of the payload's start, in seconds since 1970; NaN if unknown
 
 
 def read_samples(data: bytes) -> Iterator[Samples]:
@@ -48,8 +48,11 @@ def read_samples(data: bytes) -> Iterator[Samples]:
                 continue
             lonlat, speed = values[:, [1, 0]], values[:, 3]
             good = np.flatnonzero(good & on_earth(lonlat) & np.isfinite(speed))
-            if len(good) and 0 < utc - _YEAR_2000 < 200 * 365 * 86400:
-                yield Samples(good / len(values), lonlat[good], speed[good], utc)
+            dated = 0 < utc - _YEAR_2000 < 200 * 365 * 86400
+            if len(good):
+                yield Samples(
+                    good / len(values), lonlat[good], speed[good], utc if dated else np.nan
+                )
 
 
 def read_setting(data: bytes, name: bytes) -> bytes:
@@ -61,7 +64,10 @@ def read_setting(data: bytes, name: bytes) -> bytes:
 def _gps5(stream: Stream) -> tuple[np.ndarray, np.ndarray, float]:
     values = _numbers(stream, b"GPS5").reshape(-1, 5) / _numbers(stream, b"SCAL")
     good = _is_good(_numbers(stream, b"GPSF")[0], _numbers(stream, b"GPSP")[0] / 100)
-    utc = datetime.strptime(stream[b"GPSU"][1].decode(), "%y%m%d%H%M%S.%f")
+    try:
+        utc = datetime.strptime(stream[b"GPSU"][1].decode(), "%y%m%d%H%M%S.%f")
+    except (KeyError, ValueError):  # some firmware writes zeros beside good positions
+        return values, good, np.nan
     return values, good, utc.replace(tzinfo=timezone.utc).timestamp()
 
 

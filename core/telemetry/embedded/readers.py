@@ -7,13 +7,21 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...cameras.lenses import LENSES, Lens
+from ...cameras.lenses import Lens
 from ...media.video import Video
 from ..times import parse_time
-from . import gopro
+from . import blackvue, camm, exiftool, gopro, nmea_beside, novatek, phone, subtitles
 from .telemetry import Telemetry
 
-READERS: tuple[Callable[[Video], Telemetry | None], ...] = (gopro.read_telemetry,)
+READERS: tuple[Callable[[Video], Telemetry | None], ...] = (
+    gopro.read_telemetry,
+    camm.read_telemetry,
+    blackvue.read_telemetry,
+    novatek.read_telemetry,
+    subtitles.read_telemetry,
+    nmea_beside.read_telemetry,
+    exiftool.read_telemetry,
+)
 
 
 def read_telemetry(video: Video) -> Telemetry | None:
@@ -23,10 +31,7 @@ def read_telemetry(video: Video) -> Telemetry | None:
 
 def read_lens(video: Video) -> Lens | None:
     """The lens that the file names, if any."""
-    by_phone = any(
-        tag.startswith(("com.android.", "com.apple.quicktime.make")) for tag in video.tags
-    )
-    return LENSES["phone"] if by_phone else gopro.read_lens(video.path)
+    return gopro.read_lens(video) or phone.read_lens(video)
 
 
 def read_start(video: Video) -> float | None:

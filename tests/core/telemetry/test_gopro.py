@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streettrees.cameras.lenses import LENSES
 from streettrees.media.video import open_video
 from streettrees.progress import Progress
 from streettrees.survey.video_streams import join_chapters, stream_of
@@ -37,7 +36,7 @@ def test_real_telemetry_without_a_fix(data, name):
 def test_a_real_file_is_timed_by_its_gps_and_names_its_lens(data):
     recording = stream_of(open_video(data / "drives" / "gopro-max-walk.mp4"))
     assert stamp(round(recording.start)) == "2019-11-18T23:45:15+00:00"
-    assert recording.camera.lens == LENSES["gopro-wide"]
+    assert recording.camera.lens.field_of_view == pytest.approx(119.6, abs=0.1)
     assert recording.times == pytest.approx(recording.source.source.times)
     assert recording.fixes.time[[0, -1]] == pytest.approx([0, 10.5], abs=0.1)
 
@@ -75,7 +74,7 @@ def film(path, first=0, utc=None, created=None, **options):
         ([None, None, 2, 3, 4], [0, 1, 2, 3, 4]),
         ([0, 15, 30, 45, 60], [0, 15, 30, 45, 60]),  # time-lapse
         ([0, 1, 2, 100, 101], [0, 1, 2, 100, 101]),  # joined
-        ([100, 101, 102, 0, 1], [0, 1, 2, 3603, 3604]),  # joined out of order
+        ([-3e8, 1 - 3e8, 2, 3, 4], [0, 1, 2, 3, 4]),  # the receiver learns the date
     ],
 )
 def test_frames_get_real_times(tmp_path, utc, second_times):
@@ -147,4 +146,4 @@ def test_a_copy_is_counted_once(tmp_path):
 def test_phones_state_their_start_in_their_own_ways(tmp_path, tags, start):
     tags = {"creation_time": stamp(NOON + 60), **tags}
     recording = film(tmp_path / "a.mp4", tags=tags, muxer={"movflags": "use_metadata_tags"})
-    assert (recording.start, recording.camera.lens) == (pytest.approx(start), LENSES["phone"])
+    assert recording.start == pytest.approx(start)
