@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from PIL.Image import open as open_image
 from ..errors import UserError
 from ..photos.paths import list_pictures
 from ..progress import SILENT, Progress
+from .photo_tags import PhotoTags, read_tags
 
 T = TypeVar("T")
 MAX_PIXELS = 250_000_000  # phones reach 200 megapixels
@@ -66,22 +66,19 @@ def read_picture(path: Path, short_side: int | None = None) -> Image.Image:
 def upright_size(path: Path) -> tuple[int, int]:
     """The width and height of the full, upright picture."""
     with _opened(path) as picture:
-        # Pillow's TIFF reader already reports the upright size.
-        on_its_side = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return picture.size[::-1] if on_its_side and picture.format != "TIFF" else picture.size
+        return _upright_size(picture)
+
+
+def read_photo_tags(path: Path) -> PhotoTags:
+    """What a photo says of itself, without decoding it."""
+    with _opened(path) as picture:
+        return read_tags(picture, _upright_size(picture))
 
 
 def read_position(path: Path) -> tuple[float, float] | None:
-    """The longitude and latitude in EXIF. None if absent, or 0, 0 for want of a fix."""
-    with _opened(path) as picture:
-        gps = picture.getexif().get_ifd(ExifTags.IFD.GPSInfo)
-    tag = ExifTags.GPS
-    try:
-        lon = _degrees(gps[tag.GPSLongitude], gps.get(tag.GPSLongitudeRef))
-        lat = _degrees(gps[tag.GPSLatitude], gps.get(tag.GPSLatitudeRef))
-    except (KeyError, TypeError, ValueError):
-        return None
-    return (lon, lat) if abs(lon) <= 180 and abs(lat) <= 90 and (lon or lat) else None
+    """The longitude and latitude in EXIF or XMP. None if absent, or if it lacks its hemispheres."""
+    tags = read_photo_tags(path)
+    return (tags.lon, tags.lat) if np.isfinite(tags.lon) else None
 
 
 def locate_pictures(
@@ -112,14 +109,10 @@ def sift(
     return results, skipped
 
 
-def _degrees(angle: object, hemisphere: object) -> float:
-    """Degrees, minutes and seconds as signed degrees."""
-    if isinstance(angle, str):  # some phones write text, even "52,00,50,00,34,01"
-        text = re.sub(r"(\d+),(\d+)", r"\1.\2", angle) if angle.count(",") == 5 else angle
-        angle = text.split(",")
-    parts = np.array(angle, float).ravel()
-    degrees = float(parts @ 60.0 ** -np.arange(len(parts)))
-    return -abs(degrees) if str(hemisphere).upper().startswith(("S", "W")) else degrees
+def _upright_size(picture: Image.Image) -> tuple[int, int]:
+    # Pillow's TIFF reader already reports the upright size.
+    on_its_side = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return picture.size[::-1] if on_its_side and picture.format != "TIFF" else picture.size
 
 
 def _as_rgb(picture: Image.Image) -> Image.Image:
