@@ -11,6 +11,7 @@ import numpy as np
 from .source import FrameSource
 
 LEVEL_DEG = 0.2  # a smaller tilt is not worth resampling
+WIDEST_VIEW = np.radians(110)  # an ordinary lens stretches the edges of a wider one
 _GRID = (192, 96)  # levelling moves pixels smoothly, so it is worked out at this many places
 _LOOK = (256, 128)  # enough to tell a projection by
 _BLACK = 24  # of 255
@@ -57,11 +58,29 @@ def rays(size: tuple[int, int]) -> np.ndarray:
 
 def levelled(rgb: np.ndarray, pitch: float, roll: float) -> np.ndarray:
     """The panorama as a level camera would have taken it. Angles are as in `Placement`."""
-    height, width = rgb.shape[:2]
     about_right, about_ahead = np.radians([[pitch, 0, 0], [0, roll, 0]])
     to_world = cv2.Rodrigues(about_right)[0] @ cv2.Rodrigues(about_ahead)[0]
-    seen = cv2.resize(rays(_GRID) @ to_world.astype("f4"), (width, height))
-    right, ahead, up = cv2.split(seen)
+    return _sample(rgb, cv2.resize(rays(_GRID) @ to_world.astype("f4"), rgb.shape[1::-1]))
+
+
+def view(rgb: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
+    """What an ordinary lens would show of a box in a panorama. The box may cross the seam."""
+    x0, y0, x1, y1 = box
+    pixel = 2 * np.pi / rgb.shape[1]  # in radians
+    azimuth, elevation = (x0 + x1) / 2 * pixel - np.pi, np.pi / 2 - (y0 + y1) / 2 * pixel
+    reach = np.tan(np.minimum(np.array([x1 - x0, y1 - y0]) * pixel, WIDEST_VIEW) / 2)
+    width, height = np.maximum(np.round(2 * reach / pixel), 1).astype(int)
+    across, down = np.meshgrid(*((np.arange(n) - (n - 1) / 2) * pixel for n in (width, height)))
+    about_up, about_right = np.array([[0, 0, -azimuth], [elevation, 0, 0]])
+    to_world = cv2.Rodrigues(about_up)[0] @ cv2.Rodrigues(about_right)[0]
+    directions = np.dstack([across, np.ones_like(across), -down]) @ to_world.T
+    return _sample(rgb, directions.astype("f4"))
+
+
+def _sample(rgb: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """The panorama's colour in each direction."""
+    height, width = rgb.shape[:2]
+    right, ahead, up = cv2.split(directions)
     level, azimuth = cv2.cartToPolar(-ahead, -right)  # from the left edge
     from_zenith = cv2.phase(up, level)
     x, y = azimuth * (width / (2 * np.pi)) - 0.5, from_zenith * (height / np.pi) - 0.5

@@ -7,7 +7,7 @@ import pytest
 
 from streettrees.cameras.camera import AROUND
 from streettrees.errors import UserError
-from streettrees.media.equirectangular import rays
+from streettrees.media.equirectangular import rays, view
 from streettrees.media.gopro_max import stitch
 from streettrees.media.pictures import read_picture
 from streettrees.media.video import open_video
@@ -82,6 +82,14 @@ def test_a_tilted_panorama_is_levelled(tmp_path):
     tilted = painted(rays(SIZE) @ np.array([right, ahead, np.cross(right, ahead)]))
     stream = stream_of_photos(tmp_path, tilted, {"PosePitchDegrees": 10, "PoseRollDegrees": 20})
     assert difference(first(stream.source), WORLD) < 2 < 15 < difference(tilted, WORLD)
+
+
+def test_a_view_across_the_seam_is_what_a_camera_facing_back_sees():
+    seen = view(WORLD, (-60, 90, 60, 210))  # 60° square, and 15° up
+    up = np.radians([45, 15, -15])
+    expected = painted(np.c_[np.zeros(3), -np.cos(up), np.sin(up)])
+    assert difference(seen[[0, len(seen) // 2, -1], len(seen) // 2], expected) < 2
+    assert seen[60, 0, 0] > 170 > 86 > seen[60, -1, 0]  # its left is the vehicle's right
 
 
 def spherical(path):
