@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timezone
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from .equirectangular import Placement
 
@@ -19,7 +22,7 @@ _MM_PER_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}  # by FocalPlaneResolutionUnit
 _FILM_WIDTH_MM = 36.0
 _FIRST_YEAR = 1990  # earlier dates are a camera's way to say "unknown"
 
-Tags = dict[Any, Any]
+Tags = Mapping[Any, Any]
 
 
 class PhotoTags(NamedTuple):
@@ -40,7 +43,7 @@ class PhotoTags(NamedTuple):
 
 def read_tags(picture: Image.Image, upright_size: tuple[int, int]) -> PhotoTags:
     main = picture.getexif()
-    exif, gps, xmp = main.get_ifd(IFD.Exif), main.get_ifd(IFD.GPSInfo), _xmp(picture)
+    exif, gps, xmp = _directory(picture, IFD.Exif), _directory(picture, IFD.GPSInfo), _xmp(picture)
     camera = (main.get(Base.Make), main.get(Base.Model), exif.get(Base.BodySerialNumber))
     artist, rights = _text(main.get(Base.Artist)), _text(main.get(Base.Copyright))
     return PhotoTags(
@@ -55,6 +58,22 @@ def read_tags(picture: Image.Image, upright_size: tuple[int, int]) -> PhotoTags:
         rights if artist in rights else ", ".join(filter(None, (artist, rights))),
         _placement(xmp, upright_size),
     )
+
+
+def _directory(picture: Image.Image, pointer: IFD) -> Tags:
+    """As Pillow's `get_ifd`, but decoding only the tags that are asked for: twice as quick."""
+    data, main = picture.info.get("exif", b"").removeprefix(b"Exif\0\0"), picture.getexif()
+    if not data or not isinstance(start := main.get(pointer), int):
+        return main.get_ifd(pointer)
+    directory, file = ImageFileDirectory_v2(data[:8], group=pointer), BytesIO(data)
+    file.seek(start)
+    directory.load(file)
+    return directory
+
+
+def _single(value: Any) -> Any:
+    """A directory gives some single values in a tuple."""
+    return value[0] if isinstance(value, tuple) and len(value) == 1 else value
 
 
 def _xmp(picture: Image.Image) -> dict[str, str]:
@@ -85,7 +104,7 @@ def _degrees(angle: object, hemisphere: str) -> float:
 
 def _sexagesimal(value: object) -> float:
     """Degrees or hours, from those with minutes and seconds. An unused part may be 0/0."""
-    if isinstance(value, str):  # some phones write text, even "52,00,50,00,34,01"
+    if isinstance(value := _single(value), str):  # some phones write text, even "52,00,50,00,34,01"
         text = re.sub(r"(\d+),(\d+)", r"\1.\2", value) if value.count(",") == 5 else value
         value = tuple(_NUMBER.findall(text))
     whole, *parts = map(_number, value if isinstance(value, tuple) and value else (value,))
@@ -124,7 +143,7 @@ def _focal_mm(exif: Tags) -> float:
     if (stated := _number(exif.get(Base.FocalLengthIn35mmFilm))) > 0:
         return stated
     pixels = max(_number(exif.get(tag)) for tag in (Base.ExifImageWidth, Base.ExifImageHeight))
-    unit_mm = _MM_PER_UNIT.get(exif.get(Base.FocalPlaneResolutionUnit, 2), math.nan)
+    unit_mm = _MM_PER_UNIT.get(_single(exif.get(Base.FocalPlaneResolutionUnit, 2)), math.nan)
     per_mm = _number(exif.get(Base.FocalPlaneXResolution)) / unit_mm
     focal_px = _number(exif.get(Base.FocalLength)) * per_mm
     return _FILM_WIDTH_MM * focal_px / pixels if focal_px > 0 and pixels > 0 else math.nan
@@ -155,14 +174,17 @@ def _placement(xmp: Tags, size: tuple[int, int]) -> Placement | None:
 
 def _number(value: Any) -> float:
     try:
-        return float(value)
+        return math.nan if value is None else float(_single(value))
     except (TypeError, ValueError, ZeroDivisionError):
         return math.nan
 
 
 def _text(value: object) -> str:
     """EXIF's text is ASCII by the standard and UTF-8 in practice; Pillow reads it as Latin-1."""
-    text = value.decode("latin-1") if isinstance(value, bytes) else str(value or "")
+    if value is None:
+        return ""
+    value = _single(value)
+    text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
     with suppress(UnicodeError):
         text = text.encode("latin-1").decode()
     return " ".join(text.replace("\0", " ").split())
