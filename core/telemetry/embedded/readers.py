@@ -40,6 +40,11 @@ def read_start(video: Video) -> float | None:
     stamp = video.tags.get("com.apple.quicktime.creationdate") or video.tags.get("creation_time")
     with suppress(ValueError):
         if stamp and np.isfinite(time := parse_time(stamp)):
-            stamped_at_end = "com.android.version" in video.tags
-            return time - video.duration_s if stamped_at_end else time
+            return time - video.duration_s if _by_android(video) else time
     return None
+
+
+def _by_android(video: Video) -> bool:
+    """It stamps a video at its end. FFmpeg's name for the handler ends in an r."""
+    tagged = any(tag.startswith("com.android.") for tag in video.tags)
+    return tagged or video.tags.get("handler_name") == "VideoHandle"
