@@ -8,10 +8,15 @@ import numpy as np
 
 from ..core.diversity.indices import describe
 from ..core.errors import UserError
-from ..core.geometry.shapes import Shapes
-from ..core.inventory.taxa import Taxa, at_rank
+from ..core.inventory.taxa import Taxa, whole_name
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs import cells as cell_inputs
+from ..processing_provider.inputs.inventory import (
+    Inventory,
+    inventory_outputs,
+    inventory_parameters,
+    read_inventory,
+)
 from ..processing_provider.job import Job
 from ..processing_provider.plugin_info import tr
 from ..processing_provider.tool import Group, Tool
@@ -21,6 +26,7 @@ class InventoryDiversity(Tool):
     ID = "inventorydiversity"
     TITLE = tr("Diversity from an inventory")
     GROUP = Group.DIVERSITY
+    PAGE = "inventories"
     TAGS = tr("diversity,inventory,genus,species,shannon,simpson,richness,10-20-30,biodiversity")
     HELP = tr("""
         Maps the diversity of trees whose genus or species is on record.
@@ -29,12 +35,13 @@ class InventoryDiversity(Tool):
         Shannon grows with the number of trees, so the map shows shannon_std: the mean Shannon
         index of 10 of the cell's trees. Smaller cells are marked as having too few trees.
 
-        Letter case, stray spaces and cultivars make no new taxa. Blanks and words such as
-        “unknown” or “stump” are no taxon: these trees are only counted, in the field unnamed.
+        Botanical and common names are looked up in a table of genera; cultivars and slips of
+        spelling make no new taxa. Vacant sites, stumps and dead trees are left out. Trees whose
+        name is blank or not understood are only counted, in the field unnamed.
 
         The 10-20-30 rule asks that no species exceeds 10% of the trees, no genus 20% and no family
         30%. The fields rule_10, rule_20 and rule_30 are 1 where a cell meets it, for the ranks
-        that your fields give.
+        that the names give.
     """)
 
     def declare(self) -> list[Any]:
@@ -44,60 +51,50 @@ class InventoryDiversity(Tool):
                 tr("Trees"),
                 p.POINTS,
                 p.TABLE,
-                help=tr("Points, or a table with longitude and latitude."),
+                help=tr("Points, or a table with coordinates."),
             ),
-            p.field(
-                "TAXON_FIELD",
-                tr("Genus or species"),
-                "INPUT",
-                help=tr("Names such as Acer, or Acer rubrum 'October Glory'."),
-            ),
+            *inventory_parameters(names=True),
             cell_inputs.rank_parameter(),
             *cell_inputs.cell_parameters(),
-            p.field(
-                "SPECIES_FIELD",
-                tr("Species, if in a field of its own"),
-                "INPUT",
-                help=tr("Either rubrum or Acer rubrum."),
-                optional=True,
-            ),
-            p.field(
-                "FAMILY_FIELD",
-                tr("Family"),
-                "INPUT",
-                help=tr("For the 30% of the 10-20-30 rule."),
-                optional=True,
-            ),
             p.layer_output("OUTPUT", tr("Inventory diversity"), p.POLYGONS),
             p.number_output("CELL_COUNT", tr("Cells")),
             p.number_output("TAXON_COUNT", tr("Taxa")),
+            p.number_output("UNNAMED_COUNT", tr("Unidentified trees")),
+            p.text_output("NOT_UNDERSTOOD", tr("Names that were not understood")),
+            *inventory_outputs(),
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        from ..core.diversity.santamour import check_rule, ranks_of, with_epithets
+        from ..core.diversity.santamour import check_rule
 
-        layer = job["INPUT"]
-        xy, feature = _trees(layer.shapes)
-        cells, polygons = cell_inputs.read_cells(job, xy)
+        rows = read_inventory(job)
+        trees = rows.trees
+        if not len(trees) and np.isfinite(rows.xy).any():
+            raise UserError(rows.summary())
+        cells, polygons = cell_inputs.read_cells(job, trees.xy)
         job.progress(0.4)
-        epithets, families = (
-            layer.texts(job[name])[feature] if job[name] else None
-            for name in ("SPECIES_FIELD", "FAMILY_FIELD")
-        )
-        spellings = with_epithets(Taxa.of(layer.texts(job["TAXON_FIELD"])[feature]), epithets)
-        taxa = at_rank(spellings, job["RANK"], job.progress)
-        if not len(taxa.names):
-            text = tr("No tree has a name in the field “{0}”. Choose another field.")
-            raise UserError(text.format(job["TAXON_FIELD"]))
+        taxa = _taxa(trees, job["RANK"])
+        job.record("TAXON_FIELD", trees.name_field)
         job.progress(0.7)
         fields = describe(cells.tally(taxa.code), taxa.names)
         fields["unnamed"] = np.bincount(cells.cell[taxa.code[cells.tree] < 0], None, cells.count)
-        fields |= check_rule(ranks_of(spellings, families), cells, job.progress)
-        return {**cell_inputs.write_cells(job, fields, polygons), "TAXON_COUNT": len(taxa.names)}
+        ranks = {"species": trees.species, "genus": trees.genus, "family": trees.family}
+        fields |= check_rule({r: t for r, t in ranks.items() if len(t.names)}, cells, job.progress)
+        return {
+            **cell_inputs.write_cells(job, fields, polygons),
+            "TAXON_COUNT": len(taxa.names),
+            "UNNAMED_COUNT": int(np.sum(taxa.code < 0)),
+            "NOT_UNDERSTOOD": "; ".join(trees.identified.not_understood.names),
+            **rows.counts(),
+        }
 
 
-def _trees(shapes: Shapes) -> tuple[np.ndarray, np.ndarray]:
-    """Each tree's position (NaN for none) and feature. Each point of a multipoint is a tree."""
-    empty = np.flatnonzero(np.bincount(shapes.owner, minlength=shapes.count) == 0)
-    xy = np.vstack([shapes.xy, np.full((len(empty), 2), np.nan)])
-    return xy, np.concatenate([shapes.vertex_owner(), empty])
+def _taxa(trees: Inventory, rank: str) -> Taxa:
+    if trees.name_field is None:
+        text = tr("No field of “{0}” holds names of trees. Choose one: {1}.")
+        raise UserError(text.format(trees.layer.name, ", ".join(trees.layer.fields.names())))
+    taxa = trees.spellings.renamed(whole_name) if rank == "name" else trees.identified.at_rank(rank)
+    if not len(taxa.names):
+        text = tr("No tree has a name in the field “{0}”. Choose another field.")
+        raise UserError(text.format(trees.name_field))
+    return taxa

@@ -6,9 +6,15 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from ..core import schema
 from ..core.kdr.kernels import KERNELS
 from ..core.kdr.ranking import CORRIDOR, DensityMap
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs.inventory import (
+    inventory_outputs,
+    inventory_parameters,
+    read_inventory,
+)
 from ..processing_provider.job import Job
 from ..processing_provider.layers.rasters import geotiff
 from ..processing_provider.plugin_info import tr
@@ -20,9 +26,12 @@ class Kdr(Tool):
     ID = "kdr"
     TITLE = tr("Kernel density ranking")
     GROUP = Group.DENSITY
+    PAGE = "density-ranking"
     TAGS = tr("kdr,kde,kernel,density,rank,heatmap,hotspot,raster,percentile")
     HELP = tr("""
         Maps where trees stand densely or sparsely, as a raster of ranks from 0 to 1.
+
+        Vacant sites, stumps and dead or removed trees are left out.
 
         A rank of 0.8 means that 80% of the trees stand in places that are no denser. Ranks compare
         places within one layer. To compare towns or years, also save the density in trees per
@@ -87,28 +96,35 @@ class Kdr(Tool):
                 help=tr("How far to each side of a surveyed line the map is drawn."),
                 advanced=True,
             ),
+            *inventory_parameters(),
             p.raster_output("OUTPUT", tr("Density rank")),
             p.raster_output("DENSITY", tr("Trees per hectare"), on_request=True),
             p.number_output("BANDWIDTH_USED", tr("Bandwidth (m)")),
             p.number_output("PIXEL_SIZE_USED", tr("Pixel size (m)")),
+            p.number_output("TREE_COUNT", tr("Trees")),
+            *inventory_outputs(),
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        trees, field, surveyed = job["INPUT"], job["WEIGHT_FIELD"], job["SURVEYED"]
+        rows = read_inventory(job)
+        trees, field, surveyed = rows.trees, job["WEIGHT_FIELD"], job["SURVEYED"]
         plan = DensityMap(
-            trees.shapes.xy,
+            trees.xy,
             bandwidth=job["BANDWIDTH"],
             pixel=job["PIXEL_SIZE"],
             kernel=job["KERNEL"],
-            weights=trees.numbers(field)[trees.shapes.owner] if field else None,
+            weights=trees.layer.numbers(field)[trees.feature] if field else None,
             surveyed=surveyed and surveyed.shapes,
             corridor=job["CORRIDOR"],
             progress=job.progress.part(0, 0.05),
         )
         job.record("BANDWIDTH", plan.bandwidth)
         job.record("PIXEL_SIZE", plan.raster.pixel)
+        if not surveyed or surveyed.dimension != schema.LINES:
+            job.record("CORRIDOR", None)
         _write(job, plan)
-        return {"BANDWIDTH_USED": plan.bandwidth, "PIXEL_SIZE_USED": plan.raster.pixel}
+        used = {"BANDWIDTH_USED": plan.bandwidth, "PIXEL_SIZE_USED": plan.raster.pixel}
+        return {**used, "TREE_COUNT": len(trees), **rows.counts()}
 
 
 def _write(job: Job, plan: DensityMap) -> None:

@@ -32,6 +32,9 @@ class LinePositions:
     abeam: np.ndarray  # it lies square to the line there, not round a corner or past an end
     heading: np.ndarray  # of the line, as a complex number of size 1
 
+    def take(self, rows: np.ndarray) -> LinePositions:
+        return LinePositions(**{name: values[rows] for name, values in vars(self).items()})
+
 
 class Lines:
     """All the parts of some shapes, with one chainage that runs through them in turn."""
@@ -72,10 +75,13 @@ class Lines:
         dx, dy = (self.at(line, along + span / 2) - self.at(line, along - span / 2)).T
         return np.exp(1j * np.arctan2(dy, dx))
 
-    def stations(self, spacing: float) -> tuple[np.ndarray, np.ndarray]:
-        """The line and the middle of equal steps, none longer than `spacing`."""
-        line, start, end = divide(self.length, np.ceil(self.length / spacing))
-        return line, (start + end) / 2
+    def stations(
+        self, spacing: float, of: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The line and the middle of equal steps, none over `spacing`, `of` some lines or all."""
+        of = np.arange(len(self)) if of is None else of
+        line, start, end = divide(self.length[of], np.ceil(self.length[of] / spacing))
+        return of[line], (start + end) / 2
 
     def cut(self, line: np.ndarray, start: np.ndarray, end: np.ndarray) -> Lines:
         """The stretches of these lines from `start` to `end`, one feature each."""
@@ -105,6 +111,10 @@ class Lines:
         """Each line's place in `order`."""
         return np.argsort(self.order)
 
+    @cached_property
+    def _edges(self) -> _Edges:
+        return _Edges(self)
+
     def locate(
         self,
         points: np.ndarray,
@@ -116,7 +126,7 @@ class Lines:
 
         `penalty` gives metres to add to the distance of candidates; infinity rules one out.
         """
-        edges = _Edges(self)
+        edges = self._edges
         boxed, low, high = edges.boxes(reach + HAIR_M)
         best, found = np.full(len(points), np.inf), []
         for box, point in points_in_boxes(low, high, points, progress):

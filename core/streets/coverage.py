@@ -48,9 +48,15 @@ def side_of(left: np.ndarray) -> np.ndarray:
 class Coverage:
     """The stretches of some streets that a route has seen, for each roadside."""
 
-    def __init__(self, streets: Lines, route: Surveyed, progress: Progress = SILENT) -> None:
+    def __init__(
+        self,
+        streets: Lines,
+        route: Surveyed,
+        progress: Progress = SILENT,
+        eligible: np.ndarray | None = None,
+    ) -> None:
         self._streets = streets
-        matched, sides = _map_match(streets, route, progress)
+        matched, sides = _map_match(streets, route, eligible, progress)
         self._limits = {
             side: _stretches(
                 streets, matched.line[sides & side > 0], matched.along[sides & side > 0]
@@ -70,7 +76,7 @@ class Coverage:
 
 
 def _map_match(
-    streets: Lines, route: Surveyed, progress: Progress
+    streets: Lines, route: Surveyed, eligible: np.ndarray | None, progress: Progress
 ) -> tuple[LinePositions, np.ndarray]:
     """Each step of the route on the nearest street that runs its way, and the sides seen there."""
     driven, sides = route.driven()
@@ -81,7 +87,10 @@ def _map_match(
         return cosine(matched.heading, heading[matched.point])
 
     def crossing(matched: LinePositions) -> np.ndarray:
-        return np.where(np.abs(agreement(matched)) > PARALLEL, 0, np.inf)
+        parallel = np.abs(agreement(matched)) > PARALLEL
+        return np.where(
+            parallel if eligible is None else parallel & eligible[matched.line], 0, np.inf
+        )
 
     matched = streets.locate(driven.at(leg, along), ASTRAY_M, crossing, progress)
     sides = sides[leg[matched.point]]

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.linear_referencing import HAIR_M, LinePositions, Lines, divide
+from ..geometry.linear_referencing import HAIR_M, LinePositions, Lines
 from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M
 from . import network
-from .categories import categorise, trees_per_km
-from .coverage import BOTH, LEFT, SIDE_NAMES, Coverage, Surveyed, side_of
+from .categories import BREAKS, categorise, trees_per_km
+from .coverage import BOTH, LEFT, SIDE_NAMES, Surveyed, side_of
+from .kinds import is_placeholder
+from .segments import BEYOND, BRIDGE, NOT_SEEN, REPEAT, Segments, Streets, cut_streets
+from .setback import in_first_row
 
-LONG = 3  # a line of this many segment lengths is cut; a shorter one stays the user's own row
-SLIVER_M = 5.0
+__all__ = ["StreetIndex", "Streets", "street_index"]
 
-
-@dataclass(frozen=True)
-class Streets:
-    """Street lines, with each feature's name and number of roadsides where they are known."""
-
-    lines: Shapes
-    names: np.ndarray | None = None
-    sides: np.ndarray | None = None  # NaN: two, or one on a carriageway of a divided road
+POOL_LENGTH_M = 300.0
+AREA_STEP_M = 100.0  # a segment is tested against an inventory's area this often
 
 
 @dataclass(frozen=True)
@@ -50,22 +47,24 @@ def street_index(
     from_drive: bool = False,
     max_distance: float = STREET_DISTANCE_M,
     segment_length: float = SEGMENT_LENGTH_M,
-    pool_length: float = 300.0,
+    pool_length: float = POOL_LENGTH_M,
+    row_distance: float = 0,
+    beyond: Callable[[np.ndarray], np.ndarray] | None = None,
+    limits: Sequence[float] = BREAKS,
     progress: Progress = SILENT,
 ) -> StreetIndex:
     """Count each tree for one street, and class the streets by trees per km of roadside seen.
 
     Without a `route` every roadside was seen. With one, the trees of an inventory count only on
     the roadsides that it saw, whereas trees `from_drive` were seen wherever its GPS put them.
+    A row that follows a street counts up to `row_distance`. Segments without trees are not classed
+    if they are bridges, or if most of their places are `beyond` the inventory.
     """
-    whole = Lines(_welded(streets.lines))
-    part, lines, seen = _segments(whole, route, segment_length, progress.part(0, 0.2))
-    street = whole.shapes.owner[part]
-    name = np.zeros(len(lines), int)
-    if streets.names is not None:
-        name = network.name_numbers(streets.names)[street]
+    segments = cut_streets(streets, route, segment_length, progress.part(0, 0.2))
+    lines, street, seen = segments.lines, segments.street, segments.seen
+    name = _names(streets)[street]
+    usual = _usual_sides(segments, name, progress.part(0.2, 0.4))
     sides = np.full(len(lines), np.nan) if streets.sides is None else streets.sides[street]
-    usual = _usual_sides(lines, name, progress.part(0.2, 0.4))
     sides = np.where(np.isnan(sides) | (usual == 0), usual, sides)
     sides = np.where(seen == BOTH, sides, np.minimum(sides, np.where(seen > 0, 1, 0)))
     seen = np.where(sides > 0, seen, 0)
@@ -81,64 +80,75 @@ def street_index(
             [kind == 0, unseen_street, unseen_side], [np.inf, 2 * max_distance, max_distance]
         )
 
-    located = lines.locate(trees, max_distance, penalty, progress.part(0.4, 0.8))
+    located = lines.locate(trees, max(max_distance, row_distance), penalty, progress.part(0.4, 0.8))
+    counts = located.distance <= max_distance + HAIR_M
+    counts[~counts] = in_first_row(trees, located.take(~counts))
     view, side = seen[located.line], side_of(located.left)
     side = np.where(view == BOTH, side, view) if from_drive else view & side
+    counts &= side > 0
     tree_line = np.full(len(trees), -1)
-    tree_line[located.point] = np.where(side > 0, located.line, -1)
+    tree_line[located.point[counts]] = located.line[counts]
+    count = np.bincount(located.line[counts], minlength=len(lines))
+    left = np.bincount(located.line[counts & (side == LEFT)], minlength=len(lines))
 
-    pool = np.full(len(lines), -1)
-    surveyed = np.flatnonzero(seen)
+    reason = _reasons(streets, segments, usual == 0, seen == 0, count == 0, beyond)
+    classed = np.flatnonzero(reason == "")
+    sides, seen = (np.where(reason == "", values, 0) for values in (sides, seen))
+    pool = np.zeros(len(lines), int)
     pooling = progress.part(0.8, 1)
-    pool[surveyed] = network.pools(lines.take(surveyed), name[surveyed], pool_length, pooling)
-    count, left = (
-        np.bincount(located.line[s], minlength=len(lines)) for s in (side > 0, side == LEFT)
-    )
-    fields = _fields(count, left, lines.length.round(2), sides, seen, pool + 1)
+    pool[classed] = network.pools(lines.take(classed), name[classed], pool_length, pooling) + 1
+    fields = _fields(count, left, lines.length.round(2), sides, seen, pool, limits)
+    fields["reason"] = np.where(reason == "", None, reason)
     return StreetIndex(lines.shapes, street, fields, tree_line)
 
 
-def _welded(lines: Shapes) -> Shapes:
-    """A part that starts where its feature's last part ended carries that part on."""
-    first = lines.starts[1:-1]
-    joined = (np.diff(lines.owner) == 0) & (lines.xy[first] == lines.xy[first - 1]).all(axis=1)
-    part = np.flatnonzero(joined) + 1
-    return replace(lines, starts=np.delete(lines.starts, part), owner=np.delete(lines.owner, part))
+def _names(streets: Streets) -> np.ndarray:
+    """Each feature's name as a number."""
+    if streets.names is None:
+        return np.zeros(streets.lines.count, int)
+    numbers = network.name_numbers(streets.names)
+    nameless = np.flatnonzero(numbers == 0)
+    placeholder = [bool(name) and is_placeholder(str(name)) for name in streets.names[nameless]]
+    numbers[nameless[np.array(placeholder, bool)]] = network.PLACEHOLDER
+    return numbers
 
 
-def _segments(
-    streets: Lines, route: Surveyed | None, segment_length: float, progress: Progress
-) -> tuple[np.ndarray, Lines, np.ndarray]:
-    """The street that each segment is cut from, the segments, and the roadsides seen on each."""
-    coverage = None if route is None else Coverage(streets, route, progress)
-    line, start, end = _split(streets, np.empty(0) if coverage is None else coverage.limits())
-    seen = np.full(len(line), BOTH) if coverage is None else coverage.sides(line, (start + end) / 2)
-    steps = (end - start) / (segment_length or np.inf)
-    long = (steps > LONG * (1 - network.SCALE_ERROR)) & (seen > 0)
-    piece, first, last = divide(end - start, np.where(long, np.floor(steps + 0.49), 1))
-    line, start = line[piece], start[piece]
-    return line, streets.cut(line, start + first, start + last), seen[piece]
+def _usual_sides(segments: Segments, name: np.ndarray, progress: Progress) -> np.ndarray:
+    """Two roadsides for a street, one for a carriageway, and none for any other line."""
+    eligible = np.flatnonzero(segments.excluded == "")
+    lines = segments.lines if len(eligible) == len(name) else segments.lines.take(eligible)
+    divided = network.carriageways(lines, name[eligible], progress)
+    sides = np.zeros(len(name), int)
+    sides[eligible] = np.select([network.repeats(lines), divided], [0, 1], 2)
+    return sides
 
 
-def _split(lines: Lines, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The line, start and end of the pieces between these marks of chainage."""
-    marks = np.sort(marks)
-    line = np.searchsorted(lines.start, marks + HAIR_M) - 1
-    along = marks - lines.start[line]
-    inner = (along > HAIR_M) & (along < lines.length[line] - HAIR_M)
-    inner &= np.diff(marks, prepend=-np.inf) > SLIVER_M
-    real = np.flatnonzero(lines.length > HAIR_M)
-    line, start = np.append(real, line[inner]), np.append(np.zeros(len(real)), along[inner])
-    order = np.argsort(line, kind="stable")
-    line, start = line[order], start[order]
-    following = np.roll(start, -1)
-    return line, start, np.where(following > 0, following, lines.length[line])
+def _reasons(
+    streets: Streets,
+    segments: Segments,
+    sideless: np.ndarray,
+    unseen: np.ndarray,
+    treeless: np.ndarray,
+    beyond: Callable[[np.ndarray], np.ndarray] | None,
+) -> np.ndarray:
+    """Why each segment is not classed, or ""."""
+    reason = segments.excluded.copy()
+    reason[(reason == "") & sideless] = REPEAT
+    reason[(reason == "") & unseen] = NOT_SEEN
+    if beyond is not None:
+        reason[_mostly(beyond, segments.lines, np.flatnonzero((reason == "") & treeless))] = BEYOND
+    if streets.bridge is not None:
+        reason[(reason == "") & treeless & streets.bridge[segments.street]] = BRIDGE
+    return reason
 
 
-def _usual_sides(lines: Lines, name: np.ndarray, progress: Progress) -> np.ndarray:
-    """Two roadsides for a street, one for a carriageway, and none for the repeat of a line."""
-    divided = network.carriageways(lines, name, progress)
-    return np.where(network.repeats(lines), 0, np.where(divided, 1, 2))
+def _mostly(
+    test: Callable[[np.ndarray], np.ndarray], lines: Lines, asked: np.ndarray
+) -> np.ndarray:
+    """Which of all the lines are `asked` about, and pass the test for most of their length."""
+    line, along = lines.stations(AREA_STEP_M, asked)
+    passed = line[test(lines.at(line, along))] if len(line) else line
+    return 2 * np.bincount(passed, minlength=len(lines)) > np.bincount(line, minlength=len(lines))
 
 
 def _fields(
@@ -148,6 +158,7 @@ def _fields(
     sides: np.ndarray,
     seen: np.ndarray,
     pool: np.ndarray,
+    limits: Sequence[float],
 ) -> dict[str, np.ndarray]:
     """The index fields. Pool 0 holds the lines that were not surveyed."""
 
@@ -163,7 +174,7 @@ def _fields(
         "sides": sides.astype(int),
         "seen": np.array(SIDE_NAMES, object)[seen],
         "trees_per_km": density,
-        "category": categorise(density),
+        "category": categorise(density, limits),
         "pool": pool,
         "pool_m": np.where(pool > 0, pooled(length).round(2), np.nan),
     }

@@ -1,6 +1,7 @@
 """How the lines of a street layer belong together: repeats, divided roads and pools.
 
-Streets are told apart by `name`, a whole number that is 0 for those without one.
+Streets are told apart by `name`, a whole number: 0 for those without one, and
+`PLACEHOLDER` for those whose name only says so.
 """
 
 from __future__ import annotations
@@ -11,7 +12,9 @@ from ..geometry.linear_referencing import LinePositions, Lines, cosine
 from ..geometry.spatial_index import pairs_within
 from ..progress import SILENT, Progress
 from .coverage import PARALLEL
+from .kinds import is_placeholder
 
+PLACEHOLDER = -1
 TOUCH_M = 1.0  # ends this close are joined, and lines this close are not two carriageways
 NAMED_TWIN_M = 30.0  # carriageways of one name lie at most this far apart
 UNNAMED_TWIN_M = 18.0  # without a name, only lines too close to have houses between them
@@ -20,14 +23,15 @@ SCALE_ERROR = 0.002  # three pieces of 100 m make 300 m in any CRS that is true 
 
 
 def name_numbers(names: np.ndarray) -> np.ndarray:
-    """A number for each name, whatever its letter case and spacing; 0 for a blank.
+    """A number for each name, whatever its letter case and spacing; 0 for a blank or a placeholder.
 
-    >>> name_numbers(np.array(["Elm St", None, "elm  st ", " ", "Oak St"])).tolist()
-    [1, 0, 1, 0, 2]
+    >>> name_numbers(np.array(["Elm St", None, "elm  st ", " ", "Oak St", "Unnamed"])).tolist()
+    [1, 0, 1, 0, 2, 0]
     """
     numbers, spellings = {"": 0}, dict.fromkeys(names.tolist(), 0)
     for name in filter(None, spellings):
-        spellings[name] = numbers.setdefault(" ".join(str(name).casefold().split()), len(numbers))
+        tidied = "" if is_placeholder(str(name)) else " ".join(str(name).casefold().split())
+        spellings[name] = numbers.setdefault(tidied, len(numbers))
     return np.array([spellings[name] for name in names.tolist()], int)
 
 
@@ -55,7 +59,7 @@ def carriageways(lines: Lines, name: np.ndarray, progress: Progress = SILENT) ->
         own = name[line[other.point]]
         parallel = np.abs(cosine(other.heading, heading[other.point])) > PARALLEL
         beside = (other.distance > TOUCH_M) & ((own > 0) | (other.distance < UNNAMED_TWIN_M))
-        twin = parallel & beside & other.abeam & (name[other.line] == own)
+        twin = parallel & beside & other.abeam & (name[other.line] == own) & (own != PLACEHOLDER)
         return np.where(twin, 0, np.inf)
 
     twinned = lines.locate(lines.at(line, along), NAMED_TWIN_M, not_a_twin, progress).point
@@ -134,7 +138,7 @@ def all_pairs(
 def _links(lines: Lines, name: np.ndarray, progress: Progress) -> np.ndarray:
     """(2, n) lines that meet and share a name or, with none, a direction; in their own order."""
     a, b, bend = joints(lines, progress)
-    a, b = a // 2, b // 2
+    a, b, name = a // 2, b // 2, np.maximum(name, 0)
     linked = (name[a] == name[b]) & ((bend < -PARALLEL) | (name[a] > 0))
     pairs = np.stack([a, b])[:, linked & (lines.rank[a] < lines.rank[b])]
     return pairs[:, np.lexsort(lines.rank[pairs])]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,17 @@ from qgis.core import QgsProcessingFeatureSource, QgsProviderRegistry, QgsVector
 
 from ...core.progress import Progress
 
-_DRIVERS = {"GPKG", "FlatGeobuf", "Parquet", "ESRI Shapefile"}
+_DRIVERS = {"GPKG", "FlatGeobuf", "Parquet", "ESRI Shapefile", "CSV"}
 _NUMBERS = {ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal}
 
 
 def read(
     layer: QgsVectorLayer | None,
     source: QgsProcessingFeatureSource,
-    field: str | None,
+    fields: Sequence[str],
     progress: Progress,
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """The feature ids and a field's values, or without a field the geometries as WKB.
+) -> list[np.ndarray] | None:
+    """The feature ids, then the values of each field or, without any, the geometries as WKB.
 
     None if the file may differ from what QGIS shows: edits, a selection, a filter, a joined field.
     """
@@ -35,33 +36,49 @@ def read(
     ):
         return None
     uri = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
-    dataset = gdal.OpenEx(uri["path"], gdal.OF_VECTOR) if not uri.get("vsiPrefix") else None
+    is_csv = layer.dataProvider().storageType() == "CSV"
+    if uri.get("vsiPrefix") or uri.get("openOptions") or (is_csv and not fields):
+        return None
+    dataset = gdal.OpenEx(uri["path"], gdal.OF_VECTOR)
     table = dataset and dataset.GetLayer(uri.get("layerName") or uri.get("layerId") or 0)
     if table is None or not 0 < table.GetFeatureCount() == source.featureCount():
         return None
     kinds = {definition.GetName(): definition.GetType() for definition in table.schema}
-    is_text = kinds.get(field) == ogr.OFTString and table.TestCapability(ogr.OLCStringsAsUTF8)
+    is_utf8 = table.TestCapability(ogr.OLCStringsAsUTF8) or is_csv
+    is_utf8 = is_utf8 and layer.dataProvider().encoding().upper() in ("UTF-8", "")
+    readable = {*_NUMBERS, ogr.OFTString} if is_utf8 else _NUMBERS
     id_column = table.GetFIDColumn() or "OGC_FID"
-    if field and not (is_text or kinds.get(field) in _NUMBERS or field == id_column):
+    if not all(kinds.get(field) in readable or field == id_column for field in fields):
         return None
+    if len(kinds) != table.GetLayerDefn().GetFieldCount() or not all(map(_decoded, kinds)):
+        return None  # QGIS has renamed a field
 
-    unwanted = [name for name in kinds if name != field]
-    table.SetIgnoredFields([*unwanted, "OGR_GEOMETRY"] if field else unwanted)
-    key = field or table.GetGeometryColumn() or "wkb_geometry"
-    ids: list[np.ndarray] = []
-    values = []
+    unwanted = [name for name in kinds if name not in fields]
+    table.SetIgnoredFields([*unwanted, "OGR_GEOMETRY"] if fields else unwanted)
+    keys = [id_column, *(fields or [table.GetGeometryColumn() or "wkb_geometry"])]
+    columns: list[list[np.ndarray]] = [[] for _ in keys]
     for batch in table.GetArrowStreamAsNumPy():
         progress(0)
-        ids.append(np.array(batch[id_column]))
-        values.append(_with_nulls(batch[key], is_text))
-    return np.concatenate(ids), np.concatenate(values)
+        for key, column in zip(keys, columns):
+            column.append(_with_nulls(batch[key], kinds.get(key) == ogr.OFTString))
+    return [np.concatenate(column) for column in columns]
+
+
+def objects(values: Sequence[Any]) -> np.ndarray:
+    """A flat array, even if the values are lists."""
+    array = np.empty(len(values), object)
+    array[:] = values
+    return array
+
+
+def _decoded(name: Any) -> bool:
+    return isinstance(name, str) and name.isprintable() and bool(name)
 
 
 def _with_nulls(batch: Any, is_text: bool) -> np.ndarray:
     """A copy that outlives the batch: of objects, with None, if it holds text or NULLs."""
     if is_text:
-        texts = (v.decode(errors="replace") if type(v) is bytes else v for v in batch.tolist())
-        return np.fromiter(texts, object, len(batch))
-    if np.ma.is_masked(batch):
-        return np.fromiter(batch.tolist(), object, len(batch))
-    return np.array(batch)
+        raw = batch.tolist()
+        texts = {v: v.decode(errors="replace") if type(v) is bytes else v for v in set(raw)}
+        return objects(list(map(texts.__getitem__, raw)))
+    return objects(batch.tolist()) if np.ma.is_masked(batch) else np.array(batch)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,19 @@ from ...core import schema
 from ...core.errors import UserError
 from ...core.geometry import wkb
 from ...core.geometry.shapes import Shapes
+from ...core.inventory import osm
 from ...core.inventory.columns import as_numbers
+from ...core.inventory.coordinates import Coordinates, find_coordinates
+from ...core.inventory.taxa import Taxa
 from ...core.progress import Progress
 from ..plugin_info import tr
-from . import arrow
-from .crs import WGS84, Ground
+from . import arrow, geometries
+from .crs import Ground
 
 DIMENSIONS = {Qgis.GeometryType.Point: 0, Qgis.GeometryType.Line: 1, Qgis.GeometryType.Polygon: 2}
-LONGITUDES, LATITUDES = ("longitude", "lon", "lng", "long"), ("latitude", "lat")
 SHAPEFILE_NAME_LENGTH = 10
+SAMPLE = 1000  # rows from which the meaning of fields is judged
+UNDECODED = "\ufffd"
 
 
 def find_field(fields: QgsFields, name: str) -> str | None:
@@ -55,8 +60,8 @@ def path_of(layer: Any) -> Path | None:
 class Features:
     """The features that the user chose, less the trees rejected in review.
 
-    All its arrays have one row for each feature, in the layer's order. A table with longitude and
-    latitude fields counts as points.
+    All its arrays have one row for each feature, in the layer's order. A table with coordinates
+    in its fields counts as a layer.
     """
 
     def __init__(
@@ -70,14 +75,16 @@ class Features:
         self.fields: QgsFields = source.fields()
         self._ground, self._progress = ground, progress
         self._ids: np.ndarray | None = None
+        self._columns: dict[str, np.ndarray] = {}
         self.dimension = DIMENSIONS.get(QgsWkbTypes.geometryType(source.wkbType()))
         self.crs = source.sourceCrs()
-        self._lonlat_fields = [self.find(*LONGITUDES), self.find(*LATITUDES)]
-        self.from_table = self.dimension is None and all(self._lonlat_fields)
-        if self.from_table:
-            self.dimension, self.crs = 0, WGS84
+        self.coordinates: Coordinates | None = None
+        self.strays = np.empty(0, int)  # features with impossible coordinates, once shapes are read
+        if self.dimension is None and (found := find_coordinates(self.sample)):
+            self.coordinates, self.dimension = found, found.dimension
+            self.crs = geometries.crs_of_table(found, self)
         if self.dimension == 0 and (review := self.find(schema.REVIEW)):
-            ids, verdicts = self._read(review)
+            ids, verdicts = self._read([review])
             self._ids = ids[verdicts.astype(object) != schema.REJECTED]
 
     def __len__(self) -> int:
@@ -90,8 +97,18 @@ class Features:
     def ids(self) -> np.ndarray:
         """QGIS's feature ids."""
         if self._ids is None:
-            self._ids = self._read(None)[0]
+            self._ids = self._read([])[0]
         return self._ids
+
+    @property
+    def from_table(self) -> bool:
+        return self.coordinates is not None
+
+    def with_rejected(self) -> Features:
+        """The same features, and those rejected in review too."""
+        every = Features(self.source, self.layer, self._ground, self._progress)
+        every.crs, every._ids = self.crs, None
+        return every
 
     @property
     def path(self) -> Path | None:
@@ -104,39 +121,71 @@ class Features:
         """The layer's spelling of the first of these fields that it has."""
         return next(filter(None, (find_field(self.fields, name) for name in names)), None)
 
+    @cached_property
+    def sample(self) -> dict[str, list[str]]:
+        """The first rows of every field, as text."""
+        request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry).setLimit(SAMPLE)
+        rows = [feature.attributes() for feature in islice(self.iterate(request), SAMPLE)]
+        names = enumerate(self.fields.names())
+        return {name: [_text(_plain(row[at])) for row in rows] for at, name in names}
+
+    def load(self, names: Iterable[str]) -> None:
+        """Read these fields in one pass, ahead of their use."""
+        fields = [f for f in dict.fromkeys(map(self._field, names)) if f not in self._columns]
+        if fields:
+            ids, *columns = self._read(fields)
+            self._columns.update({f: self._in_order(ids, c) for f, c in zip(fields, columns)})
+
     def values(self, name: str) -> np.ndarray:
         """A field's values: an array of objects, with None for NULL, unless all are numbers."""
-        field = self.find(name)
-        if field is None:
-            raise UserError(
-                tr("The layer “{layer}” has no field “{name}”. Its fields are: {fields}.").format(
-                    layer=self.name, name=name, fields=", ".join(self.fields.names())
-                )
-            )
-        return self._in_order(*self._read(field))
+        self.load([name])
+        return self._columns[self._field(name)].copy()
 
     def numbers(self, name: str) -> np.ndarray:
         """A field as floats, with NaN for NULL. Numbers stored as text are read."""
         return as_numbers(self.values(name), name)
 
-    def texts(self, name: str) -> np.ndarray:
-        """A field as an array of `str` objects, with "" for NULL."""
-        return np.array(["" if v is None else str(v) for v in self.values(name).tolist()], object)
+    def texts(self, name: str, strict: bool = True) -> np.ndarray:
+        """A field as `str` objects, with "" for NULL. If `strict`, they must all have decoded."""
+        texts = ["" if value is None else str(value) for value in self.values(name).tolist()]
+        if strict:
+            self._check_decoded(texts)
+        return np.array(texts, object)
+
+    def coded(self, name: str) -> Taxa:
+        """A field as its distinct texts and each feature's index into them."""
+        values = self.values(name).tolist()
+        try:
+            distinct = list(dict.fromkeys(values))
+        except TypeError:  # lists or maps
+            return Taxa.of(self.texts(name))
+        texts = Taxa.of(np.array([*map(_text, distinct)], object))
+        self._check_decoded(texts.names)
+        code = dict(zip(distinct, texts.code.tolist()))
+        return Taxa(np.fromiter(map(code.__getitem__, values), int, len(values)), texts.names)
+
+    def tag(self, key: str) -> Taxa:
+        """A field, or else the OpenStreetMap tag of that name; "" where there is neither."""
+        if self.find(key):
+            return self.coded(key)
+        if packed := self.find(*osm.FIELDS):
+            texts = self.coded(packed)
+            tags = Taxa.of(np.array([osm.tag(text, key) for text in texts.names], object))
+            return Taxa(tags.code[texts.code], tags.names)
+        return Taxa(np.zeros(len(self), int), np.array([""], object))
 
     @cached_property
     def own_shapes(self) -> Shapes:
         """The geometries in the layer's own CRS."""
-        if self.from_table:
-            columns = [self.numbers(str(name)) for name in self._lonlat_fields]
-            return Shapes.of_points(np.column_stack(columns))
+        if self.coordinates:
+            shapes, unread = geometries.from_fields(self.coordinates, self)
+            text = tr("Rows of “{0}” left out, as their coordinates are not numbers: {1}.")
+            self._warn_of(unread, text)
+            return shapes
         if self.dimension is None:
-            raise UserError(
-                tr(
-                    "The layer “{layer}” has no geometry, and no longitude and latitude among its "
-                    "fields ({fields}). In a text file, the first line must name the columns."
-                ).format(layer=self.name, fields=", ".join(self.fields.names()))
-            )
-        blobs = [blob or b"" for blob in self._in_order(*self._read(None)).tolist()]
+            self._check_decoded(self.fields.names())
+            raise geometries.no_geometry(self)
+        blobs = [blob or b"" for blob in self._in_order(*self._read([])).tolist()]
         return wkb.decode(blobs, self.dimension, self._progress)
 
     @cached_property
@@ -144,14 +193,10 @@ class Features:
         """The geometries in ground metres. Of a tree layer, `shapes.xy` has a row for each tree."""
         shapes = self.own_shapes
         if not self.crs.isValid():
-            raise UserError(
-                tr(
-                    "The layer “{layer}” has no CRS, so its distances are unknown. "
-                    "Set it in Layer Properties ▸ Source."
-                ).format(layer=self.name)
-            )
-        if self.dimension == 0 and self.crs.isGeographic():
-            shapes = self._without_null_island(shapes)
+            raise geometries.no_crs(self)
+        shapes, self.strays = geometries.without_strays(shapes, self.crs)
+        text = tr("Rows of “{0}” left out, as a position is impossible or far from the rest: {1}.")
+        self._warn_of(self.strays, text)
         return replace(shapes, xy=self._ground.project(shapes.xy, self.crs))
 
     @cached_property
@@ -172,28 +217,43 @@ class Features:
                 self._progress(0)
             yield feature
 
-    def _without_null_island(self, points: Shapes) -> Shapes:
-        """Cameras and inventories write 0, 0 for an unknown position."""
-        unknown = (points.xy[:, 0] == 0) & (points.xy[:, 1] == 0)
-        if not unknown.any():
-            return points
-        text = tr("Points of “{layer}” at 0, 0 are taken to have no position: {count}.")
-        self._progress.warn(text.format(layer=self.name, count=unknown.sum()))
-        return replace(points, xy=np.where(unknown[:, None], np.nan, points.xy)).finite()
+    def _field(self, name: str) -> str:
+        if field := self.find(name):
+            return field
+        self._check_decoded(self.fields.names())
+        raise UserError(
+            tr("The layer “{layer}” has no field “{name}”. Its fields are: {fields}.").format(
+                layer=self.name, name=name, fields=", ".join(self.fields.names())
+            )
+        )
 
-    def _read(self, field: str | None) -> tuple[np.ndarray, np.ndarray]:
-        """The feature ids and a field's values, or without a field the geometries as WKB."""
-        if quick := arrow.read(self.layer, self.source, field, self._progress):
+    def _check_decoded(self, texts: Sequence[str] | np.ndarray) -> None:
+        if UNDECODED in "".join(texts):
+            example = next(text for text in texts if UNDECODED in text)
+            raise UserError(
+                tr(
+                    "Some text of “{layer}” did not decode, such as “{example}”. Add the file to "
+                    "the project and set its encoding (often windows-1252) in Layer Properties ▸ "
+                    "Source, or save it again as UTF-8."
+                ).format(layer=self.name, example=example[:60])
+            )
+
+    def _warn_of(self, rows: np.ndarray, text: str) -> None:
+        if len(rows):
+            self._progress.warn(text.format(self.name, geometries.name_rows(self, rows)))
+
+    def _read(self, fields: Sequence[str]) -> list[np.ndarray]:
+        """The feature ids, then the values of each field or, without any, the geometries as WKB."""
+        if quick := arrow.read(self.layer, self.source, fields, self._progress):
             return quick
-        request = QgsFeatureRequest()
-        if field:
-            index = self.fields.indexOf(field)
-            request.setSubsetOfAttributes([index]).setFlags(Qgis.FeatureRequestFlag.NoGeometry)
-            rows = [(f.id(), _plain(f.attribute(index))) for f in self.iterate(request)]
+        request, indices = QgsFeatureRequest(), [self.fields.indexOf(field) for field in fields]
+        if fields:
+            request.setSubsetOfAttributes(indices).setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+            rows = [(f.id(), *map(f.attribute, indices)) for f in self.iterate(request)]
         else:
             rows = [(f.id(), _straight_wkb(f)) for f in self.iterate(request.setNoAttributes())]
-        ids = np.fromiter((row[0] for row in rows), np.int64, len(rows))
-        return ids, np.fromiter((row[1] for row in rows), object, len(rows))
+        columns = ([_plain(row[at + 1]) for row in rows] for at in range(len(fields) or 1))
+        return [np.array([row[0] for row in rows], np.int64), *map(arrow.objects, columns)]
 
     def _in_order(self, ids: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The first read fixes the order, which a database need not keep between requests."""
@@ -207,6 +267,10 @@ class Features:
 
 def _plain(value: Any) -> Any:
     return None if isinstance(value, QVariant) else value  # under Qt5, NULL is a QVariant
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def _straight_wkb(feature: QgsFeature) -> bytes:

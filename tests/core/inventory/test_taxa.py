@@ -1,11 +1,21 @@
+import csv
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from streettrees.diversity.cells import Cells
-from streettrees.diversity.santamour import check_rule, ranks_of, with_epithets
-from streettrees.inventory.taxa import RANKS, Taxa, at_rank, genus_of, species_of
+from streettrees.diversity.santamour import check_rule
+from streettrees.inventory.taxa import (
+    RANKS,
+    Identified,
+    Taxa,
+    at_rank,
+    genus_of,
+    species_of,
+    with_epithet,
+)
 
 
 def spelt(*names):
@@ -25,13 +35,20 @@ def spelt(*names):
         ("X Cupressocyparis leylandii", "Cupressocyparis", "Cupressocyparis leylandii"),
         ("Ficus :: Fig", "Ficus", ""),
         ("Tilia (lime)", "Tilia", ""),
-        ("Genus 12", "Genus 12", "Genus 12"),
-        ("17", "17", ""),
+        ("Tilia, Linde", "Tilia", ""),
+        ("MAPLE, NORWAY - Acer platanoides", "Acer", "Acer platanoides"),
+        ("Platanus xhispanica", "Platanus", "Platanus hispanica"),
+        ("Qeurcus robur", "Quercus", "Quercus robur"),
+        ("Liquidamber", "Liquidambar", ""),
+        (":: Brisbane Box", "Lophostemon", "Brisbane box"),
+        ("Oak", "Quercus", ""),
         ("Nandina", "Nandina", ""),
-        ("榉树", "榉树", ""),
         *(
             (blank, "", "")
-            for blank in ("", "  ", "-", "?", "N/A", "NULL", "Unknown tree", "Stump")
+            for blank in (
+                *("", "  ", "-", "?", "N/A", "NULL", "Unknown tree", "Stump", "Genus 12", "17"),
+                *("Unsuitable site", "Jungbaum", "Chinese", "Acpl", "A. platanoides", "Sycamore"),
+            )
         ),
         ("Tree(s) ::", "", ""),
     ],
@@ -47,23 +64,59 @@ def test_case_and_spaces_never_make_taxa(names, rank):
     assert clean.labels().tolist() == other.labels().tolist()
 
 
-def test_common_names_do_not_give_a_genus_red():
-    taxa = at_rank(spelt("Red maple", "red oak", "RED OAK", "Ginkgo"), "genus")
-    assert taxa.labels().tolist() == ["Red maple", "Red oak", "Red oak", "Ginkgo"]
+@pytest.mark.parametrize(
+    ("genus", "names"),
+    [
+        (
+            "Acer",
+            "Red maple|Maple, Silver|BOXELDER|Spitz-Ahorn|Feldahorn|Érable plane|Acero campestre",
+        ),
+        ("Acer", "Noorse esdoorn|Skogslönn|Klon zwyczajny|Arce negundo|Eschen-Ahorn|Hedge maple"),
+        ("Aesculus", "Horse-chestnut|Gemeine Roßkastanie|Marronnier d'Inde|Castaño de Indias"),
+        ("Quercus", "Pin oak|Willow oak|OAK WILLOW|Stieleiche|Chêne rouge|Zomereik|Holly oak"),
+        ("Sorbus", "Mountain ash|Ash, Mountain|Eberesche|Schwedische Mehlbeere"),
+        ("Carpinus", "Gemeine Hainbuche|Haagbeuk|Charme commun|European hornbeam"),
+        ("Gleditsia", "Honeylocust|Locust, Honey|Acacia de tres espinas|Thornless honey locust"),
+        ("Platanus", "London planetree|Sycamore: London Plane|Plátano de sombra|Platane"),
+        ("Pinus", "Pin parasol|Schwarzkiefer|Scots pine|Pino piñonero"),
+        ("Magnolia", "Southern magnolia|Magnolie"),
+    ],
+)
+def test_common_names_give_their_genus(genus, names):
+    assert {name: genus_of(name) for name in names.split("|")} == dict.fromkeys(
+        names.split("|"), genus
+    )
+
+
+@pytest.mark.parametrize("names", [("ACPL", "ACRU", "acru"), ("A. robur", "Q. robur", "q. ROBUR")])
+def test_codes_are_whole_names_without_genera(names):
+    found = Identified.of(spelt(*names))
+    assert (found.are_codes, len(found.genus.names)) == (True, 0)
+    assert found.at_rank("genus").code.tolist() == [0, 1, 1]
+
+
+def test_a_rare_genus_is_kept_among_botanical_names_and_other_words_are_listed():
+    rare = ("Nothaphoebe umbelliflora", "Bretschneidera sp.", "Dipentodia")
+    words = ("Jungbaum", "Chinese thing", "Various", "Palmera alta", "Zona verde")
+    found = Identified.of(spelt(*["Acer rubrum"] * 9, *rare, *words))
+    assert found.genus.names.tolist() == ["Acer", "Bretschneidera", "Dipentodia", "Nothaphoebe"]
+    assert found.not_understood.names.tolist() == ["Chinese thing", "Palmera alta", "Zona verde"]
 
 
 def test_a_species_field_may_hold_the_epithet_or_the_binomial():
-    epithets = np.array(["rubrum", "ACER rubrum", "", "rubra", "rubra"], object)
-    names = with_epithets(spelt("Acer", "acer", "Acer", "Quercus", ""), epithets)
+    epithets = spelt("rubrum", "ACER rubrum", "", "rubra", "rubra")
+    names = spelt("Acer", "acer", "Acer", "Quercus", "").joined(epithets, with_epithet)
     expected = ["Acer rubrum", "Acer rubrum", "Acer", "Quercus rubra", None]
     assert at_rank(names, "species").labels().tolist() == expected
 
 
 def test_the_rule_is_met_at_its_limits_and_needs_enough_trees():
-    names = [f"{genus} {epithet}" for genus in "ABCDE" for epithet in ("alba", "nigra")]
-    families = np.array(list("PPPPQQQRRRP"), object)
-    cells = Cells(np.arange(11), np.array([0] * 10 + [1]), 2)
-    fields = check_rule(ranks_of(spelt(*names, "A alba"), families), cells)
+    ranks = {
+        "species": spelt(*"abcdefghija"),
+        "genus": spelt(*"AABBCCDDEEA"),
+        "family": spelt(*"PPPPQQQRRRP"),
+    }
+    fields = check_rule(ranks, Cells(np.arange(11), np.array([0] * 10 + [1]), 2))
     assert {name: values.tolist() for name, values in fields.items()} == {
         "species_share": [0.1, 1],
         "rule_10": [1, None],
@@ -74,5 +127,9 @@ def test_the_rule_is_met_at_its_limits_and_needs_enough_trees():
     }
 
 
-def test_genera_alone_allow_only_the_check_on_genera():
-    assert list(ranks_of(spelt("Acer", "Tilia sp."), None)) == ["genus"]
+def test_the_table_agrees_with_a_public_list(data):
+    with (data / "inventories" / "species-names.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["genus"].isalpha()]
+    assert np.mean([bool(genus_of(row["genus"])) for row in rows]) > 0.97
+    given = [(genus_of(row["common_name"]), genus_of(row["genus"])) for row in rows]
+    assert np.mean([common == true for common, true in given if common]) > 0.9

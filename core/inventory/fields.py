@@ -1,0 +1,192 @@
+"""Which of an inventory's fields holds what, judged by their names and their values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from .sizes import DIAMETER, GIRTH, sizes_of
+from .status import VACANT, reason_of, setting_of
+from .taxa import Taxa, parse
+from .words import Vocabulary, heading
+
+MOST_KINDS = 60  # values in a field of statuses or settings; free text has more
+
+_SPECIES = Vocabulary("speci*, spp?, especes?, especies?, art, soort, epithet*, gatunek, druh")
+_NAME = Vocabulary(
+    _SPECIES.entries,
+    "*species*, genus*, tax[ao]n*, *botani*, bot, scientif*, sci, latin*, common*, spc, tree ?name,"
+    "gattung*, baumart*, lat(e|ij)in*, *soort*, tra[de]*art, *laji, suku",
+    "genre*, essence*, libelle ?fr*, genero, genere, *cientifi*, nom(bre|e)? (com|vul|pop|fr)*",
+)
+_STATUS = Vocabulary(
+    "*status*, stat, state, *condit*, cond, health, vitalit*, structure, (site|plant|asset) ?type,"
+    "*zustand*, toestand, etat*, statut*, estado*, estat, stato, situacao, stan"
+)
+_KIND = Vocabulary(
+    "*type*, *typ, tip[ou]*, kind, class*, [ck]ategor*, site, side, loca*, setting, denotation,"
+    "domanialite, *gruppe, standort*, ubicacion, emplacement"
+)
+_PLANT_KIND = Vocabulary("(plant|asset|tree|feature|object|baum|boom|objekt)? ?(type?|status|kind)")
+_PLACE = Vocabulary(
+    "*street*, str, st, road, addr*, *strasse*, *straat*, adres*, rue, voie, calle, carrer, via,"
+    "neighbo*, ward, district, borough, city, town, park ?name, site ?name, *bezirk, *teil, ort,"
+    "wijk, buurt, quartier, commune, barri*"
+)
+_NOT_THIS_TREE = Vocabulary(
+    "recomm*, replac*, propos*, suggest*, prev*, former, old, orig*, work*, maint*, task, action,"
+    "notes?, comments?, remar*, bemerk*, opmerk*, observ*, photo*, url, owner*, caretaker, guess*,"
+    "pests?, wires?, sidewalk, guards?, stakes?, soil, roots?, branch*, land ?use"
+)
+_OTHER_SIZE = Vocabulary(
+    "crown*, canopy, spread, stump, pit, root*, error, err, sigma, height of, dbh ?(ht|height),"
+    "kron*, kr, kroon*, couronne*, houppier, copa, capcada, chioma, koron*, date, year, units?"
+)
+_REMOVAL_DATE = Vocabulary(
+    "removal ?da*, date ?remov*, fa(e)?ll(datum|jahr), kapjaar, date ?abatt*"
+)
+_IDS = (  # the first that matches is the likeliest
+    Vocabulary(
+        "(tree|baum|boom|arbre|arbol|inventory|site|asset) ?(id?|no|nr|num*),"
+        "(id|num*|cod*) ?(arbre|arbol|base|tree)"
+    ),
+    Vocabulary(
+        "^(id|ref|nr|no|codi|codigo|numero|identifi*|com id|osm id|(unit|struct|facility) ?id)$"
+    ),
+    Vocabulary("^(object ?id|global ?id|gml ?id|fid)$"),
+)
+
+
+class Table(Protocol):
+    """An inventory's columns as text, with "" for NULL."""
+
+    @property
+    def sample(self) -> Mapping[str, Sequence[str]]:
+        """The first rows of every field, which cost little to read."""
+
+    def columns(self, fields: Iterable[str]) -> dict[str, Taxa]:
+        """Whole fields."""
+
+
+def name_fields(table: Table) -> list[str]:
+    """The fields that may hold trees' names."""
+    return [
+        field
+        for field, values in _about_the_tree(table).items()
+        if is_headed_as_names(field) or _mostly(values, _names_something)
+    ]
+
+
+def is_headed_as_names(field: str) -> bool:
+    return _NAME.search(heading(field))
+
+
+def is_kind_of_plant(field: str) -> bool:
+    """Whether "Shrub" or "Hedge" in this field is the row itself, and not what it stands in."""
+    return _PLANT_KIND.fullmatch(heading(field))
+
+
+def status_fields(table: Table) -> list[str]:
+    """The fields that may say that a row is no living tree."""
+    return [
+        field
+        for field, values in _about_the_tree(table).items()
+        if _is_words(values)
+        and (_STATUS.search(heading(field)) or _KIND.search(heading(field)))
+        and len(set(values)) <= MOST_KINDS
+    ]
+
+
+def flag_fields(table: Table) -> dict[str, str]:
+    """The fields that are named for a reason, such as "dead" or "date_removed", with the reason."""
+    reasons = {field: reason_of(_as_done(heading(field)), True) for field in table.sample}
+    return {field: reason for field, reason in reasons.items() if reason}
+
+
+def setting_fields(table: Table) -> list[str]:
+    """The fields that may tell park trees from street trees."""
+    return [
+        field
+        for field, values in _about_the_tree(table).items()
+        if len(set(values)) <= MOST_KINDS and _mostly(values, setting_of, 0.2)
+    ]
+
+
+def best_names(columns: Mapping[str, Taxa]) -> list[str]:
+    """The fields in order of how much they say: botanical before common, species before genus."""
+
+    def score(field: str) -> tuple[float, float]:
+        names = map(parse, columns[field].names)
+        worth = [bool(n.genus) * (1 + 2 * n.botanical + bool(n.species) / 2) for n in names]
+        is_word = [any(map(str.isalpha, text)) for text in columns[field].names]
+        return np.dot(worth, columns[field].counts()), np.dot(is_word, columns[field].counts())
+
+    return sorted(columns, key=score, reverse=True)
+
+
+def epithet_field(columns: Mapping[str, Taxa], name_field: str) -> str | None:
+    """The field that completes a field of bare genera, as "platanoides" does."""
+    genera = columns[name_field]
+    if genera.where(lambda text: parse(text).species).sum() > len(genera.code) / 10:
+        return None
+    for field, texts in columns.items():
+        if field != name_field and _SPECIES.search(heading(field)):
+            are_names = texts.where(lambda text: parse(text).genus or any(map(str.isdigit, text)))
+            if 2 * are_names.sum() < texts.where(str.strip).sum():
+                return field
+    return None
+
+
+def size_field(table: Table) -> str | None:
+    """The field of trunk diameters or girths that has the most values."""
+    fields = [
+        field
+        for field in table.sample
+        if (DIAMETER.search(heading(field)) or GIRTH.search(heading(field)))
+        and not _OTHER_SIZE.search(heading(field))
+        and field != "audit_dbh_cm"
+    ]
+    known = {field: np.isfinite(sizes_of(t)).sum() for field, t in table.columns(fields).items()}
+    return max(filter(known.__getitem__, fields), key=known.__getitem__, default=None)
+
+
+def id_field(table: Table) -> str | None:
+    """The likeliest field of trees' ids, among those whose values seldom repeat."""
+    for pattern in _IDS:
+        for field, values in table.sample.items():
+            if pattern.search(heading(field)) and len(set(values)) > 0.8 * len(values):
+                return field
+    return None
+
+
+def _about_the_tree(table: Table) -> dict[str, Sequence[str]]:
+    return {
+        field: values
+        for field, values in table.sample.items()
+        if not _NOT_THIS_TREE.search(heading(field))
+        and (not _PLACE.search(heading(field)) or _KIND.search(heading(field)))
+    }
+
+
+def _is_words(values: Sequence[str]) -> bool:
+    """Whether a field holds words or, so far, nothing."""
+    return not any(values) or any(letter.isalpha() for text in set(values) for letter in text)
+
+
+def _names_something(text: str) -> bool:
+    return bool(parse(text).genus or reason_of(text) == VACANT) and setting_of(text) is None
+
+
+def _mostly(values: Sequence[str], test: Callable[[str], object], share: float = 0.5) -> bool:
+    """Whether more than a share of some filled values, spread over the sample, pass the test."""
+    filled = [text for text in values if text.strip()]
+    some = filled[:: len(filled) // 40 + 1]
+    passing = {text for text in set(some) if len(text) < 200 and test(text)}
+    return sum(text in passing for text in some) > share * len(some)
+
+
+def _as_done(words: str) -> str:
+    """A heading such as "removal date" in the words of a status."""
+    return "removed" if _REMOVAL_DATE.search(words) else words

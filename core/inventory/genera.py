@@ -1,0 +1,154 @@
+"""The table of tree genera, and finding one from a misspelt or a common name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from .words import words_of
+
+HEAD_FIRST = {"French", "Spanish and Catalan", "Italian", "Portuguese", "Polish and Czech"}
+COMPOUNDING = {"German", "Dutch", "Nordic"}  # "Spitzahorn" ends in the name of its genus
+LONGEST_NAME = 4  # words
+SHORTEST_ENDING = 4  # letters of a compound that name the genus
+SHORTEST_MISSPELT = 5  # letters; shorter words are one slip away from too much
+_TREE = ("tree", "baum", "boom", "s", "n")  # endings, plurals included, that add nothing
+
+
+class Genus(NamedTuple):
+    name: str
+    family: str
+    conifer: bool
+    palm: bool
+
+
+class CommonName(NamedTuple):
+    genus: str  # "" if the name does not settle it
+    generic: bool  # the text names only the genus, as "oak" does and "red oak" does not
+
+
+def _entries(file: str) -> Iterator[tuple[str, str, str]]:
+    """The section, key and value of each entry. An indented line carries on the one before."""
+    text, section = Path(__file__).with_name(file).read_text("utf-8"), ""
+    for line in text.replace("\n  ", " ").splitlines():
+        if line.startswith("["):
+            section = line.strip("[]")
+        elif line and not line.startswith("#"):
+            key, _, value = line.partition(":")
+            yield section, key, value
+
+
+GENERA = dict(
+    sorted(
+        (name, Genus(name, family, section == "conifers", section == "palms"))
+        for section, family, names in _entries("genera.txt")
+        for name in names.split()
+    )
+)
+
+
+def respelt(word: str) -> str:
+    """The one genus that a plain word misses by a single slip of the keys, or "".
+
+    >>> respelt("qeurcus"), respelt("gleditschia"), respelt("liquidamber"), respelt("acpl")
+    ('Quercus', '', 'Liquidambar', '')
+    """
+    if len(word) < SHORTEST_MISSPELT:
+        return ""
+    near = {name for key in _deletions(word) for name in _by_deletion().get(key, ())}
+    near = {name for name in near if _one_slip(word, name.lower())}
+    return near.pop() if len(near) == 1 else ""
+
+
+def _deletions(word: str) -> set[str]:
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
+
+
+@cache
+def _by_deletion() -> dict[str, list[str]]:
+    """A symmetric-delete index: words one edit apart share a key."""
+    index: dict[str, list[str]] = {}
+    for name in GENERA:
+        for key in _deletions(name.lower()):
+            index.setdefault(key, []).append(name)
+    return index
+
+
+def _one_slip(word: str, other: str) -> bool:
+    """Of words that share a deletion: same initial, and no more than two neighbours differ."""
+    differ = [at for at, (a, b) in enumerate(zip(word, other)) if a != b]
+    return word[0] == other[0] and (len(word) != len(other) or differ[-1] - differ[0] <= 1)
+
+
+@cache
+def _common_names() -> dict[str, tuple[str, str]]:
+    """The genus and the language of each name, written without spaces."""
+    names: dict[str, tuple[str, str]] = {}
+    for language, genus, texts in _entries("common_names.txt"):
+        for text in texts.split(","):
+            entry = (genus.strip("?"), language)
+            for spelling in text, text.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue"):
+                names.setdefault("".join(words_of(spelling)), entry)
+    return names
+
+
+def english_name(genus: str) -> str:
+    """The usual English word for a genus, or for its commonest species; else "".
+
+    >>> english_name("Acer"), english_name("Zelkova")
+    ('maple', '')
+    """
+    return _english_names().get(genus, "")
+
+
+@cache
+def _english_names() -> dict[str, str]:
+    entries = _entries("common_names.txt")
+    return {
+        g: texts.split(",")[0].strip() for language, g, texts in entries if language == "English"
+    }
+
+
+def listed_phrase(words: list[str]) -> bool:
+    """Whether these words begin with a common name of several words, as "acacia del japon" does."""
+    sizes = range(2, min(len(words), LONGEST_NAME) + 1)
+    return any("".join(words[:size]) in _common_names() for size in sizes)
+
+
+def common_name(words: list[str]) -> CommonName | None:
+    """The genus that plain words name. The longest listed name wins, and then the head noun.
+
+    >>> [common_name(text.split()).genus for text in ("mountain ash", "erable plane", "hainbuche")]
+    ['Sorbus', 'Acer', 'Carpinus']
+    """
+    names = _common_names()
+    for size in range(min(len(words), LONGEST_NAME), 1, -1):
+        runs = [words[at : at + size] for at in range(len(words) - size, -1, -1)]
+        if size == len(words):  # catalogues put the noun first: "Locust Honey"
+            runs.append(words[1:] + words[:1])
+        for run in runs:
+            if found := names.get("".join(run)):
+                return CommonName(found[0], generic=False)
+    if words and (found := names.get(words[0])) and found[1] in HEAD_FIRST:
+        return CommonName(found[0], generic=len(words) == 1)
+    alone = len([word for word in words if word != "tree"]) == 1
+    head = next(filter(None, map(_head, reversed(words))), None)
+    return head and CommonName(head.genus, alone and head.generic)
+
+
+def _head(word: str) -> CommonName | None:
+    """The genus of one word: a name, a genus itself, or a compound that ends in a name."""
+    names = _common_names()
+    stems = [word, *(word[: -len(end)] for end in _TREE if word.endswith(end) and len(word) > 4)]
+    for stem in stems:
+        if stem in names:
+            return CommonName(names[stem][0], generic=True)
+    if word.capitalize() in GENERA:
+        return CommonName(word.capitalize(), generic=True)
+    for stem in stems[:2]:
+        for at in range(2, len(stem) - SHORTEST_ENDING + 1):
+            if (found := names.get(stem[at:])) and found[1] in COMPOUNDING:
+                return CommonName(found[0], generic=False)
+    return None

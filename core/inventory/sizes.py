@@ -1,0 +1,123 @@
+"""Trunk diameters from numbers or classes, in any usual unit, or from girths."""
+
+from __future__ import annotations
+
+import math
+import re
+
+import numpy as np
+
+from ..errors import UserError
+from .taxa import Taxa
+from .words import Vocabulary, heading
+
+CM_IN = {"cm": 1.0, "in": 2.54, "mm": 0.1, "m": 100.0}
+UNITS = {**CM_IN, **{f"girth {unit}": cm / math.pi for unit, cm in CM_IN.items()}}
+THICKEST_CM = 1200.0  # the thickest trunk known; more is a code for "unknown", or a slip
+OPEN_CLASS = 1.1  # a tree of "31+" is taken to be so many times the limit
+TELLING_SAMPLE = 200  # so many trunks include some that are thick
+
+GIRTH = Vocabulary(
+    "girth, circ, circ[ou][mn]*, cbh, gbh, *umf, *umfa*, *umfg, stu, *omtrek, *omkre*, *omfang,"
+    "perimet*, obwod*, obvod*, *ymparys*"
+)
+DIAMETER = Vocabulary(
+    "*dbh*, diam*, dia, *diameter*, *durchm*, bhd, stammdm, dap, dhp, srednica*, *lapimitta"
+)
+_UNIT_WORDS = {
+    "cm": Vocabulary("cm, centimet*, *encm"),
+    "mm": Vocabulary("mm, millimet*"),
+    "in": Vocabulary("inch*, in$, dbhin"),
+    "m": Vocabulary("m, met(er|re|ro)s?"),
+}
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?|\.\d+")
+_STEMS = re.compile(r"\d+(\.\d+)?(\s*[+;/&]\s*\d+(\.\d+)?)+|\d+(\.\d+)?(,\s*\d+(\.\d+)?){2,}")
+_BELOW = re.compile(r"^\s*(<|≤|under|less|up to|bis|unter|tot|moins|inf|menos|hasta)", re.I)
+_ABOVE = re.compile(r"[>≥+]|over|more|above|plus|über|\bab\b|meer|groter|sup|más", re.I)
+_MONTH = re.compile(r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b", re.I)
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+
+
+class UnknownUnit(UserError):
+    """Neither a field's name nor its values say in which unit it is."""
+
+
+def size_of(text: str) -> float:
+    """A number, the middle of a class, or the one stem with the area of several. Else NaN.
+
+    >>> [size_of(text) for text in ("31,5", "07-12", "20 tot 30 cm", "<10", "3+4", "7-Dec", "---")]
+    [31.5, 9.5, 25.0, 5.0, 5.0, 9.5, nan]
+    """
+    # Spreadsheets turn the class 7-12 into a date.
+    text = _MONTH.sub(lambda month: str(_MONTHS.split().index(month[0].lower()) + 1), text.strip())
+    if _STEMS.fullmatch(text) and text.count("/") != 2:
+        return math.hypot(*map(float, re.findall(r"[\d.]+", text)))
+    numbers = [float(number.replace(",", ".")) for number in _NUMBER.findall(text)]
+    if len(numbers) == 2:
+        return sum(numbers) / 2
+    if len(numbers) != 1 or re.match(r"-\d", text):
+        return math.nan
+    return numbers[0] * (0.5 if _BELOW.match(text) else OPEN_CLASS if _ABOVE.search(text) else 1)
+
+
+def sizes_of(texts: Taxa) -> np.ndarray:
+    """Each row's size in the field's own unit. Zero is an inventory's way to say "not measured"."""
+    sizes = np.array([*map(size_of, texts.names), np.nan])[texts.code]
+    return np.where(sizes > 0, sizes, np.nan)
+
+
+def unit_of(field: str, texts: Taxa, inches_are_usual: bool) -> str:
+    """One of `UNITS`: as the field's name or values state it, or else the only plausible one."""
+    girth = "girth " if GIRTH.search(heading(field)) else ""
+    stated = _stated(heading(field)) or _stated_in(texts)
+    if stated:
+        return girth + stated
+    sizes = sizes_of(texts) * UNITS[girth + "cm"]
+    sizes = sizes[np.isfinite(sizes)]
+    if not len(sizes):
+        return girth + "cm"
+    median, thick = np.percentile(sizes, [50, 99])
+    if thick < 3 and (sizes % UNITS[girth + "cm"] > 1e-6).any():
+        return girth + "m"
+    if median > 120:
+        return girth + "mm"
+    if _are_inch_classes(texts):
+        return girth + "in"
+    telling = len(sizes) >= TELLING_SAMPLE
+    if not inches_are_usual or median >= 28 or (telling and median >= 18 and thick >= 70):
+        return girth + "cm"
+    if telling and median <= 16 and 20 <= thick <= 52:
+        return girth + "in"
+    raise UnknownUnit(
+        f"The sizes in the field “{field}” could be centimetres or inches: half are under "
+        f"{np.nanmedian(sizes_of(texts)):g}. Choose their unit (DBH_UNIT)."
+    )
+
+
+def diameters_cm(texts: Taxa, unit: str) -> np.ndarray:
+    """Each row's diameter, or NaN."""
+    diameters = sizes_of(texts) * UNITS[unit]
+    return np.where(diameters <= THICKEST_CM, diameters, np.nan)
+
+
+def inches_are_usual(longitude: float, latitude: float) -> bool:
+    """Whether a place is in or near the United States, whose foresters mostly use inches."""
+    return -180 <= longitude <= -52 and latitude >= 17
+
+
+def _stated(words: str) -> str | None:
+    return next((unit for unit, names in _UNIT_WORDS.items() if names.search(words)), None)
+
+
+def _stated_in(texts: Taxa) -> str | None:
+    """The unit that the values carry, if they agree."""
+    spaced = (re.sub(r'["”″]', " in", _NUMBER.sub(" 0 ", text)) for text in texts.names[:1000])
+    units = {_stated(heading(text)) for text in spaced if " 0 " in text} - {None}
+    return units.pop() if len(units) == 1 else None
+
+
+def _are_inch_classes(texts: Taxa) -> bool:
+    """Classes that end at 3, 6, 12, 18 and so on are those of American inventories."""
+    classes = (_NUMBER.findall(text) for text in texts.names[:1000] if "-" in text or "to" in text)
+    tops = {ends[1].lstrip("0") for ends in classes if len(ends) == 2}
+    return len(tops & {"6", "12", "18", "24", "36", "42"}) >= max(2, len(tops) / 2)

@@ -1,0 +1,76 @@
+"""Text as words that compare equal however they were typed."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cached_property
+
+_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "×": " x ", "·": ""})
+_APOSTROPHE_S = re.compile(r"['’]s\b")
+_QUOTE = "['\"`\u00b4\u2018\u2019“”„]"
+_QUOTED = re.compile(rf"{_QUOTE}.*{_QUOTE}|\s{_QUOTE}.*")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)")
+
+
+def words_of(text: str) -> list[str]:
+    """Lower-case words without accents.
+
+    >>> words_of(" Gemeine_Roß-Kastanie, Érable")
+    ['gemeine', 'ross', 'kastanie', 'erable']
+    """
+    text = text.casefold()
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_LETTERS)))
+    return _WORD.findall(_APOSTROPHE_S.sub("s", text))
+
+
+def plain(text: str) -> str:
+    """The words, with a space between each two."""
+    return " ".join(words_of(text))
+
+
+def heading(field: str) -> str:
+    """A field's name as plain words.
+
+    >>> heading("TPStructure"), heading("CIRCONFÉRENCE (cm)"), heading("qSpecies2")
+    ('tp structure', 'circonference cm', 'q species 2')
+    """
+    return plain(_CAMEL_CASE.sub(" ", field))
+
+
+class Vocabulary:
+    """A search for whole words of plain text. Commas part its entries, and * is any letters.
+
+    >>> [bool(Vocabulary("stump, *stubben").search(text)) for text in ("baumstubben", "stumpy")]
+    [True, False]
+    """
+
+    def __init__(self, *lines: str) -> None:
+        self.entries = ",".join(lines)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        entries = (entry.strip().replace("*", r"\w*") for entry in self.entries.split(","))
+        return re.compile(rf"\b(?:{'|'.join(entries)})\b")
+
+    def search(self, words: str) -> bool:
+        return bool(self._pattern.search(words))
+
+    def fullmatch(self, words: str) -> bool:
+        return bool(self._pattern.fullmatch(words))
+
+    def without(self, words: str) -> list[str]:
+        """The other words."""
+        return self._pattern.sub("", words).split()
+
+
+def without_cultivar(text: str) -> str:
+    """The text with a comma in place of what stands in quotation marks.
+
+    >>> without_cultivar("Malus'Dead Red' :: Crab"), without_cultivar("Castanyer d'Índia")
+    ('Malus, :: Crab', "Castanyer d'Índia")
+    """
+    return _QUOTED.sub(",", text)
