@@ -12,7 +12,6 @@ from qgis.core import QgsProperty
 from ..core import schema
 from ..core.errors import UserError
 from ..core.geometry.polygons import containing
-from ..core.geometry.shapes import Shapes
 from ..core.streets.categories import limits_text, parse_limits
 from ..core.streets.density_index import POOL_LENGTH_M, StreetIndex, Streets, street_index
 from ..core.streets.setback import ROW_DISTANCE_M
@@ -221,14 +220,14 @@ def _beyond(job: Job, rows: Inventory) -> Callable[[np.ndarray], np.ndarray] | N
 def _write_trees(
     job: Job, rows: Inventory, category: np.ndarray, reason: np.ndarray, limits: tuple[float, ...]
 ) -> None:
+    """A multipoint keeps its one row, which speaks of its first tree."""
+    first = np.unique(rows.feature, return_index=True)[1]
     columns = [
-        Column(schema.CATEGORY, tr("Category of the street"), category),
-        Column("left_out", tr("Why it was left out"), reason),
-        street_inputs.limits_column(limits, len(rows)),
+        Column(schema.CATEGORY, tr("Category of the street"), category[first]),
+        Column("left_out", tr("Why it was left out"), reason[first]),
+        street_inputs.limits_column(limits, len(first)),
     ]
-    # The points of a multipoint may stand on different streets, so each gets a row.
-    shapes = Shapes.of_points(rows.xy) if len(rows) > len(rows.layer) else None
-    job.write("TREES", columns, shapes, copy=rows.layer, rows=rows.feature, style=styles.trees)
+    job.write("TREES", columns, copy=rows.layer, style=styles.trees)
 
 
 def _sides(job: Job, are_segments: bool) -> np.ndarray | None:

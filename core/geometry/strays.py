@@ -16,16 +16,16 @@ FEW = 0.01  # of the positions; more than this, far away, are another town
 def stray_points(xy: np.ndarray, unit_m: float | None) -> np.ndarray:
     """Which points are impossible, or far from nearly all others. A unit of None is degrees.
 
-    >>> town = [[16.37, 48.2], [16.38, 48.2], [16.39, 48.2], [16.37, 48.3]]
+    >>> town = [[16.37, 48.2], [16.38, 48.2], [16.39, 48.2], [16.37, 48.3], [16.4, 48.3]]
     >>> stray_points(np.array([*town, [48.2, 16.37], [16.37, 482086]]), None).tolist()
-    [False, False, False, False, True, True]
+    [False, False, False, False, False, True, True]
     """
     far = _far(xy, unit_m)
     if not far.any() or 2 * far.sum() >= len(xy):
         return np.zeros(len(xy), bool)
     impossible = (np.abs(xy) > (360, 90)).any(axis=1) & (unit_m is None)
     places = len(np.unique(xy[far & ~impossible], axis=0))  # a failed geocoder repeats one place
-    return far if places <= max(3, FEW * len(xy)) else impossible
+    return far if places <= max(3, FEW * len(xy)) and 3 * far.sum() < len(xy) else impossible
 
 
 def without_spikes(lines: Shapes, unit_m: float | None) -> tuple[Shapes, np.ndarray]:

@@ -24,7 +24,8 @@ _NOT_STREETS = Vocabulary(
 )
 _STREETS_IF_NAMED = Vocabulary("service, pedestrian")  # else a yard's access, or a square's outline
 _PLACEHOLDERS = Vocabulary(
-    "(un ?named|unknown|no name|nameless|private|public)( (road|rd|street|st|way|drive|dr|lane|alley))?,"
+    "(un ?named|unknown|no name|nameless|private|public)"
+    "( (road|rd|street|st|way|drive|dr|lane|alley))?,"
     "name unknown, n ?a, none, null, nan, unk, tbd, 0, x+, alley, driveway, ramp, road,"
     "street, lane,"
     "(service|access|slip) (road|rd|lane), connector, parking lot, path",

@@ -31,7 +31,7 @@ def value_at(path, x, y):
 )
 def test_cambridge_matches_brute_force(run, qgis_process, data, tmp_path, kernel, bandwidth):
     table, files = data / "inventories/cambridge.csv", [tmp_path / f"{n}.tif" for n in "rd"]
-    settings = {"KERNEL": kernel, "BANDWIDTH": bandwidth, "PIXEL_SIZE": 5}
+    settings = {"KERNEL": kernel, "BANDWIDTH": bandwidth, "PIXEL_SIZE": 5, "KEEP": "*"}
     qgis_process("kdr", INPUT=table, OUTPUT=files[0], DENSITY=files[1], **settings)
     degrees = run(
         "native:createpointslayerfromtable",
