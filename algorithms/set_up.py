@@ -33,7 +33,7 @@ class SetUp(Tool):
         diversity from photos, tick BioCLIP too.
 
         Run the tool again to add a model, to update the runtime after a plugin upgrade, or to
-        finish an interrupted install. It is the only tool that downloads anything."""
+        finish an interrupted install. Only it and “Fetch open street imagery” use the internet."""
     )
 
     def declare(self) -> list[Any]:

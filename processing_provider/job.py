@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,6 +18,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeedback,
+    QgsProcessingParameters,
     QgsVectorLayer,
 )
 
@@ -26,7 +28,8 @@ from ..core.progress import Progress
 from . import parameters as declared
 from . import plugin_info
 from .layers.appearance import Appearance, Style
-from .layers.crs import Ground
+from .layers.area import Area
+from .layers.crs import WGS84, Ground
 from .layers.destinations import Destination
 from .layers.outputs import Outputs
 from .layers.provenance import Provenance
@@ -36,6 +39,7 @@ from .layers.write import Column, copied_records, new_records
 from .plugin_info import tr
 
 _DIMENSIONS = {declared.POINTS: 0, declared.LINES: 1, declared.POLYGONS: 2}
+_TYPED_EXTENT = re.compile(r"\s*[-+\d.e]+\s*,")  # as opposed to a layer's name
 _WORK = 0.9  # of the progress bar; the rest is for writing
 
 
@@ -150,6 +154,11 @@ class Job(ExitStack):
             return self._sources.raster(name, self.context)
         if takes_layers(definition):
             return list(map(self._whole_layer, self._sources.layers(name, self.context)))
+        if kind == "extent":
+            return self._area(name)
+        if kind == "datetime":
+            day = QgsProcessingParameters.parameterAsDate(definition, self.parameters, self.context)
+            return day.toPyDate() if day.isValid() else None
         if kind == "boolean":
             return tool.parameterAsBoolean(*where)
         if kind == "enum" and self.parameters.get(name) == []:
@@ -166,6 +175,16 @@ class Job(ExitStack):
             whole = definition.dataType() == Qgis.ProcessingNumberParameterType.Integer
             return (tool.parameterAsInt if whole else tool.parameterAsDouble)(*where)
         return Path(text).absolute() if kind == "file" else text
+
+    def _area(self, name: str) -> Area:
+        degrees = self.tool.parameterAsExtent(self.parameters, name, self.context, WGS84)
+        if _TYPED_EXTENT.match(str(self.parameters[name])):
+            return Area.of(degrees, None, self.ground)
+        source, layer = self._sources.vector(name, self.context)
+        if layer is None or layer.geometryType() != Qgis.GeometryType.Polygon:
+            return Area.of(degrees, None, self.ground)
+        polygons = Features(source, layer, self.ground, self._whole.part(0, 0))
+        return Area.of(degrees, polygons, self.ground)
 
     def _whole_layer(self, layer: QgsMapLayer) -> Features | QgsMapLayer:
         if not isinstance(layer, QgsVectorLayer):
@@ -222,4 +241,6 @@ def _describe(value: Any) -> str:
         return Path(value).name
     if isinstance(value, QgsMapLayer):
         return value.name()
+    if isinstance(value, Area):
+        return ", ".join(f"{edge:.5f}" for edge in value.bounds)
     return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -14,8 +14,11 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
+    QgsProcessingParameterAuthConfig,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterDateTime,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
@@ -119,6 +122,22 @@ def choices(
         name, label, list(choices), True, default, optional=True, usesStaticStrings=True
     )
     return _finish(parameter, **options)
+
+
+def day(name: str, label: str, **options: Any) -> Parameter:
+    kind = Qgis.ProcessingDateTimeParameterDataType.Date
+    return _finish(QgsProcessingParameterDateTime(name, label, kind), **options)
+
+
+def extent(name: str, label: str, **options: Any) -> Parameter:
+    """The job gives an `Area`."""
+    return _finish(QgsProcessingParameterExtent(name, label), **options)
+
+
+def authentication(name: str, label: str, **options: Any) -> Parameter:
+    """The id of a configuration in QGIS's authentication store."""
+    parameter = QgsProcessingParameterAuthConfig(name, label)
+    return _finish(parameter, optional=True, private=True, **options)
 
 
 def switch(name: str, label: str, default: bool, **options: Any) -> Parameter:

@@ -39,8 +39,10 @@ def test_oldest(arguments: list[str]) -> int:
 def test_windows(arguments: list[str]) -> int:
     """The runtime's client, a count and the replacing of outputs, in Windows Python under Wine."""
     wine = shutil.which("wine") or sys.exit("Install Wine first: apt-get install wine wine64.")
-    prefix = _from_conda("windows", "--platform=win-64", "python=3.12")
-    target = ["--python-platform=x86_64-pc-windows-msvc", "--python-version=3.12"]
+    prefix = _from_conda(
+        "windows", "--platform=win-64", "python=3.11"
+    )  # 3.12 needs more than Wine 8 has
+    target = ["--python-platform=x86_64-pc-windows-msvc", "--python-version=3.11"]
     where = ["--python", sys.executable, "--target", prefix / "Lib/site-packages"]
     uv(["pip", "install", *target, *where, "-r", ROOT / "core/requirements.txt", *PYTEST], LOG)
     variables = {

@@ -37,7 +37,7 @@ class Sources:
             return
         for definition in tool.parameterDefinitions():
             name = definition.name()
-            if definition.type() in ("source", "raster") or takes_layers(definition):
+            if definition.type() in ("source", "raster", "extent") or takes_layers(definition):
                 self._copies[name] = [_copy(item, context) for item in self._items(name, context)]
                 if getattr(given.get(name), "selectedFeaturesOnly", False):  # itself a snapshot
                     self._selections[name] = tool.parameterAsSource(given, name, context)
@@ -85,7 +85,8 @@ class Sources:
                 value = value.value(context.expressionContext())[0]
             if isinstance(value, list):
                 return [item for part in value for item in flatten(part)]
-            return [value] if isinstance(value, QgsMapLayer) or value else []
+            is_named = isinstance(value, str) and value
+            return [value] if is_named or isinstance(value, QgsMapLayer) else []
 
         return flatten(self._given.get(name))
 

@@ -54,11 +54,12 @@ def test_a_draft_is_as_open_to_colleagues_as_any_folder(tmp_path):
 def test_an_unwritable_folder_is_tried_once(tmp_path, monkeypatch):
     tries = []
 
-    def refuse(path, *_):
+    def refuse(path, *_, **__):
         tries.append(path)
         raise PermissionError
 
     monkeypatch.setattr(os, "mkdir", refuse)
+    monkeypatch.setattr(Path, "mkdir", refuse)
     with pytest.raises(PermissionError), storage.replacing(tmp_path / "out.tif"):
         pass
     assert len(tries) == 1
