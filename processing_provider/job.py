@@ -91,6 +91,10 @@ class Job(ExitStack):
         file = self._outputs.files.get(name)
         return file.path if file else None
 
+    def output_file(self, name: str) -> Destination | None:
+        """The `destination` with its layer's name, for reading what an output will replace."""
+        return self._outputs.files.get(name)
+
     def draft(self, name: str, style: Style | None = None) -> Path | None:
         """Where to write a file or raster output. None if it is skipped."""
         self._looks[name] = (style, {})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ class Column(NamedTuple):
     name: str
     alias: str
     values: np.ndarray
+    replaces: bool = False  # whether a copied field of this name is dropped, and not renamed
 
     def field(self) -> QgsField:
         return QgsField(self.name, _TYPES.get(self.values.dtype.kind, QMetaType.Type.QString))
@@ -109,17 +110,21 @@ def copied_records(
         wkb_type, points = _encode(original.own_shapes)
         blobs = [points[row] for row in rows]
 
+    dropped = {original.find(column.name) for column in columns if column.replaces}
+    kept = [name not in dropped for name in original.fields.names()]
+
     def copy_rows() -> Iterator[tuple[QgsGeometry, list[Any]]]:
         added = [column.attributes() for column in columns]
         for feature in original.iterate():
             for copy in copies.get(feature.id(), ()):
                 geometry = feature.geometry() if blobs is None else _geometry(blobs[copy])
-                yield geometry, feature.attributes() + [values[copy] for values in added]
+                own = compress(feature.attributes(), kept)
+                yield geometry, [*own, *(values[copy] for values in added)]
 
     taken = {c.name[:length] for c in columns for length in (None, SHAPEFILE_NAME_LENGTH)}
     if not _fid_is_a_key(original, rows):
         taken.add("fid")
-    fields = _fields(_renamed(original.fields, taken), columns)
+    fields = _fields(_renamed(list(compress(original.fields, kept)), taken), columns)
     return Records(fields, wkb_type, original.crs, len(rows), copy_rows())
 
 
@@ -131,9 +136,9 @@ def _fid_is_a_key(original: Features, rows: np.ndarray) -> bool:
     return all(type(fid) is int for fid in fids) and len(set(fids)) == len(fids)
 
 
-def _renamed(fields: QgsFields, taken: set[str]) -> Iterator[QgsField]:
+def _renamed(fields: list[QgsField], taken: set[str]) -> Iterator[QgsField]:
     """The input's fields. Ours keep their public names, so a namesake gets the prefix `in_`."""
-    own = {name.lower() for name in fields.names()}
+    own = {field.name().lower() for field in fields}
     for original in fields:
         field = QgsField(original)
         if field.name().lower() in taken:
