@@ -35,7 +35,7 @@ from .layers.outputs import Outputs
 from .layers.provenance import Provenance
 from .layers.read import Features
 from .layers.sources import Sources, takes_layers
-from .layers.write import Column, copied_records, new_records
+from .layers.write import Column, Records, copied_records, new_records
 from .plugin_info import tr
 
 _DIMENSIONS = {declared.POINTS: 0, declared.LINES: 1, declared.POLYGONS: 2}
@@ -136,6 +136,12 @@ class Job(ExitStack):
             if shapes is not None:
                 shapes = replace(shapes, xy=self.ground.transform(shapes.xy, crs, copy.crs))
             records = copied_records(columns, copy, rows, shapes)
+        self.write_records(name, records, columns, style)
+
+    def write_records(
+        self, name: str, records: Records, columns: Sequence[Column], style: Style | None = None
+    ) -> None:
+        """Write an output that `write` cannot put together. `columns` give the aliases."""
         self._looks[name] = (style, {column.name: column.alias for column in columns})
         self._outputs.write(name, records, self._whole.part(_WORK, 1))
 
