@@ -23,11 +23,11 @@ from simulation.render import film
 from simulation.sample import START, save_drive
 from simulation.street import LEFT, RIGHT, make_street
 from simulation.trip import gps_fixes, make_trip
+from streettrees.cameras.camera import Camera
+from streettrees.cameras.model import CameraModel
 from streettrees.media.video import open_video, picture, read_frames, write_video
 from streettrees.storage import cache
 from streettrees.survey.counting import count_trees
-from streettrees.survey.mapping.camera import Mount
-from streettrees.survey.records import Camera
 
 from .harness import print_table, seconds
 
@@ -42,7 +42,7 @@ def make_video(folder: Path) -> tuple[Path, Path]:
         rng = np.random.default_rng(5)
         street = make_street(rng, 400, {RIGHT: TREES, LEFT: 10})
         trip = make_trip(rng, street.centre, 25 / 3.6, stops={})
-        pictures = film(rng, street, trip, Mount.nominal(Camera("right")), (960, 540))
+        pictures = film(rng, street, trip, CameraModel.nominal(Camera("right")), (960, 540))
         small, _ = save_drive(folder / "drive", pictures, 30, *gps_fixes(rng, trip, 1, 1, 0.2))
         grain = rng.integers(0, 9, (1180, 1920, 3), np.uint8)
         large = (
