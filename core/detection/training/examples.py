@@ -79,7 +79,7 @@ def _pair(entries: list[Labels], pictures: list[Path]) -> dict[Path, Labels]:
         best = [picture for picture in likeness if likeness[picture] == max(likeness.values())]
         if len(best) != 1:
             raise UserError(
-                f"The labels for “{entry.name}” fit {len(best) or 'none'} of the pictures. "
+                f"The labels for “{name.name}” fit {len(best) or 'none'} of the pictures. "
                 "Choose the folder that was labelled, and keep the pictures' names."
             )
         if best[0] in paired:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -20,14 +21,15 @@ from ...errors import UserError
 MAX_BYTES = 200_000_000
 _SUFFIXES = {".json", ".xml", ".txt", ".names", ".yaml", ".yml"}
 _CLASS_LISTS = {"obj.names", "classes.txt"}
-_OTHER_TEXTS = {"classes", "train", "val", "valid", "test", "readme", "license"}
+_OTHER_TEXTS = {"classes", "train", "val", "valid", "validation", "test", "readme", "license"}
+_PICTURE_LIST = re.compile(r"(?i)\s*[^#\n]*\.(jpe?g|png|bmp|webp|tiff?|heic)\s*?(\n|$)")
 
 
 @dataclass(frozen=True)
 class Labels:
     """One picture's boxes and their classes, on a canvas of `size` (None: the picture's pixels)."""
 
-    name: str
+    name: str  # its folders serve only to tell namesakes apart
     size: tuple[float, float] | None
     boxes: list[tuple[str, np.ndarray]]
 
@@ -116,7 +118,7 @@ def _cvat(path: PurePosixPath, files: Files) -> list[Labels]:
         raise ValueError("they are tracks in a video, not “CVAT for images”")
     return [
         Labels(
-            image.attrib["name"],
+            f"{image.get('subset', '.')}/{image.attrib['name']}",  # a project has a folder for each
             _size(image.attrib),
             [
                 (shape.attrib["label"], _cvat_box(shape.attrib))
@@ -131,10 +133,21 @@ def _cvat(path: PurePosixPath, files: Files) -> list[Labels]:
 def _cvat_box(shape: Mapping[str, str]) -> np.ndarray:
     if "points" in shape:
         return _around(shape["points"].replace(";", ",").split(","))
-    corners = _numbers([shape[side] for side in ("xtl", "ytl", "xbr", "ybr")]).reshape(2, 2)
+    if "rle" in shape:  # a mask
+        corner, size = _pairs(shape, "left", "top", "width", "height")
+        return _around([corner, corner + size])
+    if "rx" in shape:  # an ellipse
+        middle, radii = _pairs(shape, "cx", "cy", "rx", "ry")
+        corners = np.array([middle - radii, middle + radii])
+    else:
+        corners = _pairs(shape, "xtl", "ytl", "xbr", "ybr")
     turn = np.radians(_numbers(shape.get("rotation", 0)))
     cos, sin = abs(np.cos(turn)), abs(np.sin(turn))
     return _centred(corners.mean(axis=0), np.ptp(corners, axis=0) @ [[cos, sin], [sin, cos]])
+
+
+def _pairs(shape: Mapping[str, str], *names: str) -> np.ndarray:
+    return _numbers([shape[name] for name in names]).reshape(-1, 2)
 
 
 def _json(path: PurePosixPath, files: Files) -> list[Labels]:
@@ -142,7 +155,7 @@ def _json(path: PurePosixPath, files: Files) -> list[Labels]:
     if not isinstance(content, dict):
         return []
     if "annotations" in content:
-        return _coco(content)
+        return _coco(content, subset=path.stem.rpartition("_")[2])  # as in instances_Train.json
     return [
         Labels(
             name,
@@ -154,15 +167,16 @@ def _json(path: PurePosixPath, files: Files) -> list[Labels]:
     ]
 
 
-def _coco(content: dict[str, Any]) -> list[Labels]:
+def _coco(content: dict[str, Any], subset: str) -> list[Labels]:
     classes = {str(category["id"]): str(category["name"]) for category in content["categories"]}
     pictures = {
-        str(image["id"]): Labels(str(image["file_name"]), _size(image), [])
+        str(image["id"]): Labels(f"{subset}/{image['file_name']}", _size(image), [])
         for image in content["images"]
     }
     for annotation in content["annotations"]:
         corner, size = _numbers(annotation["bbox"]).reshape(2, 2)
-        crowd = int(annotation.get("iscrowd") or 0)
+        # CVAT, which gives every shape attributes, marks as a crowd whatever was drawn as a mask.
+        crowd = int(annotation.get("iscrowd") or 0) and "attributes" not in annotation
         kind = "ignore" if crowd else classes[str(annotation["category_id"])]
         pictures[str(annotation["image_id"])].boxes.append((kind, _around([corner, corner + size])))
     return list(pictures.values())
@@ -171,8 +185,11 @@ def _coco(content: dict[str, Any]) -> list[Labels]:
 def _yolo(path: PurePosixPath, files: Files) -> list[Labels]:
     if path.name.lower().split(".")[0] in _OTHER_TEXTS:
         return []
+    text = files[path].decode("utf-8-sig")
+    if _PICTURE_LIST.match(text):  # of a subset, which may have any name
+        return []
     classes, boxes = _yolo_classes(files), []
-    for number, line in enumerate(files[path].decode("utf-8-sig").splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         if not (words := line.partition("#")[0].split()):
             continue
         if len(words) < 5:

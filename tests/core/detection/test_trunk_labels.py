@@ -24,7 +24,26 @@ CVAT = """<annotations><image id="0" name="a.jpg" width="200" height="100"><tag 
 <box label="trunk" xtl="-10" ytl="40" xbr="70" ybr="60" rotation="90"/>
 <polygon label="Ignore" points="100,0;200,20;150,50"/></image></annotations>"""
 YOLO = "1 0.15 0.5 0.1 0.8\n0 0.5 0 1 0 1 0.5\n"
+CVAT_MASK = """<annotations><image id="0" name="a.jpg" subset="Train" width="200" height="100">
+<mask label="trunk" rle="0, 1600" left="20" top="10" width="20" height="80"/>
+<ellipse label="ignore" cx="150" cy="25" rx="50" ry="25"/></image></annotations>"""
+CVAT_COCO = {
+    "categories": [{"id": 1, "name": "trunk"}, {"id": 2, "name": "ignore"}],
+    "images": [{"id": 1, "file_name": "a.jpg", "width": 200, "height": 100}],
+    "annotations": [
+        {"image_id": 1, "category_id": kind, "bbox": box, "iscrowd": 1, "attributes": {}}
+        for kind, box in [(1, [20, 10, 20, 80]), (2, [100, 0, 100, 50])]
+    ],
+}
 EXPORTS = {
+    "cvat masks": {"annotations.xml": CVAT_MASK},
+    "cvat's coco masks": {"annotations/instances_Train.json": json.dumps(CVAT_COCO)},
+    "cvat's yolo project": {
+        "obj.names": "ignore\ntrunk\n",
+        "Elm Street.txt": "data/obj_Elm Street_data/a.jpg\r\n",
+        "Validation.txt": "",
+        "obj_Elm Street_data/a.txt": YOLO,
+    },
     "cvat": {"annotations.xml": CVAT},
     "coco": {"annotations/instances.json": json.dumps(COCO)},
     "plain": {"labels.json": json.dumps({"a.jpg": {"trunks": [TRUNK], "ignore": [IGNORE]}})},
@@ -63,6 +82,13 @@ def test_every_export_gives_the_same_boxes(tmp_path, export, zipped):
 def test_namesakes_are_told_apart_by_folder(tmp_path):
     files = {"train/images/a.jpg": None, "valid/images/a.jpg": None}
     write(tmp_path, {**files, "train/labels/a.txt": "", "valid/labels/a.txt": "0 .5 .5 .1 .1"})
+    assert [len(example.trunks) for example in read_examples(tmp_path).values()] == [0, 1]
+
+
+def test_namesakes_in_a_cvat_project_are_told_apart_by_subset(tmp_path):
+    treeless = '<image name="a.jpg" subset="Test"/></annotations>'
+    export = {"annotations.xml": CVAT_MASK.replace("</annotations>", treeless)}
+    write(tmp_path, {"images/Test/a.jpg": None, "images/Train/a.jpg": None, **export})
     assert [len(example.trunks) for example in read_examples(tmp_path).values()] == [0, 1]
 
 
