@@ -20,6 +20,7 @@ class DetectTrunks(Tool):
     ID = "detecttrunks"
     TITLE = tr("Detect trunks")
     GROUP = Group.COUNT
+    PAGE = "detector"
     TAGS = tr("trunk,detector,picture,photo,box,label,CVAT,YOLO,frames")
     NEEDS_RUNTIME = True
     HELP = tr(

@@ -25,6 +25,7 @@ class TrainDetector(Tool):
     ID = "traindetector"
     TITLE = tr("Train detector")
     GROUP = Group.CHECK
+    PAGE = "detector"
     TAGS = tr("trunk,detector,train,adapt,label,CVAT,COCO,YOLO")
     NEEDS_RUNTIME = True
     HELP = tr(

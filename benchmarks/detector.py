@@ -1,69 +1,74 @@
-"""The built-in detector's recipe, scored on sources of pictures that it was not trained on.
+"""The built-in detector beside 0.2.0's, on the real drives, which neither was trained on.
 
-Each source is left out in turn. Its threshold is chosen on the other sources' held-out boxes.
+`python -m benchmarks.detector SOURCE` instead trains the built-in recipe without the pictures of
+one source, such as `panoramax`, and scores it on those. That needs a graphics card.
 """
 
 from __future__ import annotations
 
+import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+import time
 from pathlib import Path
 
-import numpy as np
-
-from scripts import train_detector
-from streettrees.detection.detector import load_detector
-from streettrees.detection.training.examples import Example, read_examples
-from streettrees.detection.training.scoring import accuracy, best_threshold, detect_all
+from scripts.imports import ROOT
+from streettrees.detection.detector import BUILT_IN, load_detector
+from streettrees.detection.training.examples import read_examples
+from streettrees.detection.training.scoring import accuracy, detect_all
+from streettrees.media.video import open_video, picture, read_frames
+from streettrees.survey.counting import count_trees
 
 from .harness import DATA, print_table
+from .real_drives import HEADERS, NAMES, RealDrive, total
 
-LARGE_SOURCES = ("commons", "dekut", "panoramax", "streetscapes")  # the others are left out as one
-SETTINGS = {"photos": True, "video": False}  # whether the detector is thorough
-
-
-def source_of(path: Path) -> str:
-    return next((name for name in LARGE_SOURCES if path.name.startswith(name)), "others")
+TIMED_FRAMES = range(0, 50, 10)  # of each drive
 
 
-def held_out_boxes(examples: Sequence[Example], sources: np.ndarray) -> dict[str, np.ndarray]:
-    views = train_detector.views_of(examples)
-    found = {setting: np.empty(len(examples), object) for setting in SETTINGS}
-    for source in np.unique(sources):
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "detector.onnx"
-            train_detector.train(views, sources != source, path)
-            for setting, thorough in SETTINGS.items():
-                detector = load_detector(path, thorough)
-                for index in np.flatnonzero(sources == source):
-                    (found[setting][index],) = detect_all(detector, [examples[index]])
-    return found
+def first_detector(folder: Path) -> Path:
+    """Version 0.2.0's, from the repository's history."""
+    show = ["git", "show", "50b631d:core/vision/trunks/built_in.onnx"]
+    (folder / "0.2.0.onnx").write_bytes(subprocess.check_output(show, cwd=ROOT))
+    return folder / "0.2.0.onnx"
 
 
-def rows(found: np.ndarray, examples: np.ndarray, sources: np.ndarray) -> Iterator[list[object]]:
-    thresholds = np.zeros(len(sources))
-    groups = {source: sources == source for source in np.unique(sources)}
-    for own in groups.values():
-        thresholds[own] = best_threshold(found[~own], examples[~own])
-    cases = [(name, own, thresholds[own]) for name, own in {**groups, "all": slice(None)}.items()]
-    cases.append(("all, shipped threshold", slice(None), train_detector.THRESHOLD))
-    for name, own, threshold in cases:
-        scores = accuracy(found[own], examples[own], threshold)
-        trunks = sum(len(example.trunks) for example in examples[own])
+def on_drives(path: Path) -> list[object]:
+    """The score of the counts, and the processor's milliseconds for a frame."""
+    scores, frames = [], []
+    for drive in map(RealDrive.named, NAMES):
+        video, track = drive.folder / "video.mp4", drive.folder / "track.gpx"
+        scores.append(drive.score(count_trees(video, track, detector=path).lonlat))
+        frames += [picture(frame) for _, frame in read_frames(open_video(video), TIMED_FRAMES)]
+    detector, start = load_detector(path), time.process_time()
+    detector.detect(frames)
+    return [*total(scores).row(), 1000 * (time.process_time() - start) / len(frames)]
+
+
+def held_out(source: str, folder: Path) -> None:
+    from scripts.train_detector import train_trunks
+
+    train_trunks(folder / "detector.onnx", lambda path: not path.name.startswith(source))
+    labelled = read_examples(DATA / "trunks")
+    examples = [example for path, example in labelled.items() if path.name.startswith(source)]
+    rows = []
+    for setting, thorough in {"video": False, "photos": True}.items():
+        detector = load_detector(folder / "detector.onnx", thorough)
+        scores = accuracy(detect_all(detector, examples), examples, detector.threshold)
         alarms = f"{scores.false_alarms} of {scores.treeless}"
-        yield [name, trunks, scores.precision, scores.recall, scores.f1, scores.ap50, alarms]
+        rows.append([setting, scores.precision, scores.recall, scores.f1, scores.ap50, alarms])
+    print_table(["Setting", "Precision", "Recall", "F1", "AP50", "False alarms"], rows)
 
 
 def main() -> None:
-    labelled = read_examples(DATA / "trunks")
-    examples = np.array(list(labelled.values()))
-    sources = np.array([source_of(path) for path in labelled])
-    for setting, found in held_out_boxes(examples, sources).items():
-        print(
-            f"\n{setting}: over all sources, the threshold is {best_threshold(found, examples):.2f}"
+    with tempfile.TemporaryDirectory() as folder:
+        if sys.argv[1:]:
+            held_out(sys.argv[1], Path(folder))
+            return
+        detectors = {"Built-in": BUILT_IN, "0.2.0's": first_detector(Path(folder))}
+        print_table(
+            ["Detector", *HEADERS, "ms a frame"],
+            ([name, *on_drives(path)] for name, path in detectors.items()),
         )
-        headers = ["Left out", "Trunks", "Precision", "Recall", "F1", "AP50", "False alarms"]
-        print_table(headers, rows(found, examples, sources))
 
 
 if __name__ == "__main__":

@@ -1,52 +1,66 @@
-"""Train the built-in trunk detector: `python -m scripts.train_detector [PICTURES [OUTPUT]]`.
+"""Train the networks that ship: `python -m scripts.train_detector trunks|edges [OUTPUT]`.
 
-Run it with the vision runtime's Python. It downloads DINOv2-small if that is missing.
+Run it with the vision runtime's Python, on a graphics card. It downloads DINOv2-small, MobileNetV4
+and SAM 2.1 if they are missing.
 """
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 
 from benchmarks.harness import DATA
 from streettrees.detection.backbone import pretrained
 from streettrees.detection.detector import BUILT_IN
-from streettrees.detection.network import Network
 from streettrees.detection.onnx_export import write_network
 from streettrees.detection.training.examples import Example, read_examples
-from streettrees.detection.training.fitting import Views, fit_head, store_views
 from streettrees.embedding.downloads import download
-from streettrees.progress import SILENT
+from streettrees.storage import cache
+from streettrees.survey.diameters.edges import NETWORK
 
-VIEWS, STEPS, RATE = 7400, 2000, 1.5e-3
-THRESHOLD = 0.6  # about the best for F1 in benchmarks.detector
+from .training import detector, edge_network
+from .training.edge_samples import EdgeSamples
+from .training.outlines import Outline, read_outlines
 
-
-def untrained() -> Network:
-    torch.manual_seed(0)
-    network = Network()
-    network.backbone = pretrained(download("dinov2"))
-    return network
-
-
-def views_of(examples: Sequence[Example]) -> Views:
-    return store_views(untrained(), examples, VIEWS, SILENT)
+MOBILENET = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+MOBILENET_REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"  # pragma: allowlist secret
+THRESHOLD = 0.6  # about the best for F1 on held-out pictures
+EDGE_STEPS, EDGE_WORKERS = 8000, 8
+TAPED_SOURCE = "dekut"  # of the taped trunks that test the edges, so they are not trained on it
 
 
-def train(views: Views, chosen: np.ndarray, output: Path) -> None:
-    network = untrained()
-    fit_head(network.head, views, chosen, STEPS, RATE, SILENT)
+def labelled(wanted: Callable[[Path], bool]) -> tuple[list[Example], list[dict[int, Outline]]]:
+    """Some of the training pictures, and the outlines of their trunks."""
+    examples = read_examples(DATA / "trunks")
+    outlines = dict(zip(examples, read_outlines(examples, cache("training") / "outlines.json")))
+    paths = list(filter(wanted, examples))
+    return [examples[path] for path in paths], [outlines[path] for path in paths]
+
+
+def train_trunks(output: Path, wanted: Callable[[Path], bool] = Path.exists) -> None:
+    backbone = pretrained(download("dinov2"))
+    mobilenet = load_file(
+        hf_hub_download(MOBILENET, "model.safetensors", revision=MOBILENET_REVISION)
+    )
+    network = detector.train(*labelled(wanted), backbone, mobilenet, detector.Recipe())
     write_network(output, network, THRESHOLD)
+
+
+def train_edges(output: Path) -> None:
+    samples = EdgeSamples(*labelled(lambda path: not path.name.startswith(TAPED_SOURCE)))
+    edge_network.write(output, edge_network.train(samples, EDGE_STEPS, EDGE_WORKERS))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pictures", type=Path, nargs="?", default=DATA / "trunks")
-    parser.add_argument("output", type=Path, nargs="?", default=BUILT_IN)
+    parser.add_argument("network", choices=["trunks", "edges"])
+    parser.add_argument("output", type=Path, nargs="?", help="by default, the file that ships")
     arguments = parser.parse_args()
-    labelled = list(read_examples(arguments.pictures).values())
-    train(views_of(labelled), np.ones(len(labelled), bool), arguments.output)
+    if arguments.network == "trunks":
+        train_trunks(arguments.output or BUILT_IN)
+    else:
+        train_edges(arguments.output or NETWORK)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from safetensors.torch import load_file
@@ -15,6 +16,25 @@ WIDTH, HEADS, GRID = 384, 6, 37
 TAPS = (3, 6, 9, 12)  # early blocks know where edges are, late ones what a tree is
 FEATURES = WIDTH * len(TAPS)
 IMAGENET = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)  # the mean and spread that DINOv2 expects
+
+
+class Patches(NamedTuple):
+    """The features (n, k, FEATURES) of k patches of each of n pictures."""
+
+    features: Tensor
+    chosen: Tensor  # (n, k): which they are, counted row by row
+    shape: tuple[int, int]  # the rows and columns of all patches
+
+    def scatter(self, values: Tensor) -> Tensor:
+        """Values (n, channels, k) in their places (n, channels, rows, columns), and 0 elsewhere."""
+        (count, channels, _), (rows, columns) = values.shape, self.shape
+        places = self.chosen[:, None].expand(-1, channels, -1)
+        maps = values.new_zeros(count, channels, rows * columns).scatter(2, places, values)
+        return maps.reshape(count, channels, rows, columns)
+
+    def gather(self, maps: Tensor) -> Tensor:
+        """Of maps (n, rows, columns), the values (n, k) at these patches."""
+        return maps.flatten(1).gather(1, self.chosen)
 
 
 class Block(nn.Module):
@@ -59,7 +79,7 @@ class _FusedAttention(torch.autograd.Function):
 
 
 class Backbone(nn.Module):
-    """RGB bytes (n, height, width, 3) to features (n, rows, columns, FEATURES)."""
+    """RGB bytes (n, height, width, 3) to the features of their patches."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,20 +88,39 @@ class Backbone(nn.Module):
         self.positions = nn.Parameter(torch.zeros(1, WIDTH, GRID, GRID))
         self.blocks = nn.ModuleList(Block() for _ in range(TAPS[-1]))
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        mean, spread = torch.tensor(IMAGENET, device=pictures.device)
-        patches = self.projection(((pictures.float() - mean) / spread).permute(0, 3, 1, 2))
-        count, _, rows, columns = patches.shape
-        patches = patches + functional.interpolate(self.positions, (rows, columns), mode="bilinear")
-        tokens = torch.cat(
-            [self.summary.expand(count, 1, WIDTH), patches.flatten(2).transpose(1, 2)], 1
-        )
+    def forward(self, pictures: Tensor, chosen: Tensor | None = None) -> Patches:
+        """If some are `chosen`, it sees nothing of the others."""
+        count, rows, columns = pictures.shape[0], *(side // PATCH for side in pictures.shape[1:3])
+        if chosen is None:
+            chosen = torch.arange(rows * columns, device=pictures.device).expand(count, -1)
+        batch = torch.arange(count, device=pictures.device)[:, None]
+        places = (chosen + batch * rows * columns).flatten()  # among the patches of all pictures
+        patches = pictures.reshape(count * rows, PATCH, columns, PATCH * 3).transpose(1, 2)
+        column = patches.flatten(0, 1)[places].reshape(count, -1, PATCH, 3)  # one under another
+        tokens = self.projection(normalised(column)).flatten(2).transpose(1, 2)
+        tokens = tokens + self._positions(rows, columns).flatten(1).T[chosen]
+        tokens = torch.cat([self.summary.expand(count, 1, WIDTH), tokens], 1)
         tapped = []
         for depth, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
             if depth in TAPS:
                 tapped.append(functional.layer_norm(tokens[:, 1:], [WIDTH]))
-        return torch.cat(tapped, 2).reshape(count, rows, columns, FEATURES)
+        return Patches(torch.cat(tapped, 2), chosen, (rows, columns))
+
+    def _positions(self, rows: int, columns: int) -> Tensor:
+        """A crop in training takes its place in a larger frame."""
+        if not self.training:
+            return functional.interpolate(self.positions, (rows, columns), mode="bilinear")[0]
+        top, bottom, left, right = (int(torch.randint(most, ())) for most in (4, 4, 17, 17))
+        size = top + rows + bottom, left + columns + right
+        frame = functional.interpolate(self.positions, size, mode="bilinear")[0]
+        return frame[:, top : top + rows, left : left + columns]
+
+
+def normalised(pictures: Tensor) -> Tensor:
+    """RGB bytes (n, height, width, 3) as networks trained on ImageNet take them."""
+    mean, spread = torch.tensor(IMAGENET).to(pictures.device, non_blocking=True)[..., None, None]
+    return (pictures.permute(0, 3, 1, 2).float() - mean) / spread
 
 
 def pretrained(folder: Path) -> Backbone:

@@ -11,28 +11,35 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps
 
 from ..compute.onnx_runtime import onnxruntime
 from ..digests import file_digest
 from ..errors import UserError
 from .box_voting import vote_boxes
-from .dense import PATCH, decode
+from .dense import COLUMNS, PATCH, decode
 
 BUILT_IN = Path(__file__).with_name("built_in.onnx")
+FORMAT = 2  # the newest of detector files; those that state none are of the first
+WIDEST, TILE_SHAPE = 4.0, 1.7  # width over height: a wider picture is cut into tiles of that shape
+MAX_TILES = 8
+OVERLAP = 3  # patches that a tile sees of each neighbour
+
+Forward = Callable[[np.ndarray, float], np.ndarray]  # from a picture and a share to its grid
 
 
 class View(NamedTuple):
     """The size and handedness of a picture in one forward pass."""
 
     pixels: int
+    share: float  # the most that the backbone looks at of its patches
     mirrored: bool = False
 
     def size(self, width: float, height: float) -> tuple[int, int]:
         """The picture's shape in whole patches, with about this view's number of pixels.
 
-        >>> View(448 * 252).size(1920, 1080)
+        >>> View(448 * 252, 1).size(1920, 1080)
         (448, 252)
         """
         patches = self.pixels / PATCH**2
@@ -41,8 +48,8 @@ class View(NamedTuple):
         return (long, short) if width >= height else (short, long)
 
 
-FRAME_VIEWS = (View(504 * 280),)  # as much as keeps up with a drive on two cores
-STILL_VIEWS = (*FRAME_VIEWS, View(560 * 420, mirrored=True))
+FRAME_VIEWS = (View(504 * 280, 0.25),)
+STILL_VIEWS = (View(504 * 280, 0.4), View(560 * 420, 0.3, mirrored=True))
 
 
 class Detector(Protocol):
@@ -78,7 +85,7 @@ def load_detector(path: Path | None = None, thorough: bool = False) -> Detector:
 class TrunkDetector:
     """The network of `network.py`, wherever it runs."""
 
-    forward: Callable[[np.ndarray], np.ndarray]  # from a picture to its grid of dense predictions
+    forward: Forward
     views: Sequence[View]
     stretch: float  # how much wider than life the network is used to seeing things
     threshold: float
@@ -86,7 +93,7 @@ class TrunkDetector:
     threads: int = 1  # pictures at a time
 
     def input_size(self, width: int, height: int) -> tuple[int, int]:
-        zoom = np.divide(max(self.views).size(width * self.stretch, height), (width, height)).max()
+        zoom = np.divide(self._sizes(width, height), (width, height)).max()
         return round(width * zoom), round(height * zoom)
 
     def detect(
@@ -94,18 +101,47 @@ class TrunkDetector:
     ) -> list[np.ndarray]:
         floor = self.threshold if min_confidence is None else min_confidence
         with ThreadPoolExecutor(self.threads) as pool:
-            found = pool.map(self._find, map(Image.fromarray, pictures))
-        return [boxes[boxes[:, 4] >= floor] for boxes in found]
+            return [boxes[boxes[:, 4] >= floor] for boxes in pool.map(self._find, pictures)]
 
-    def _find(self, picture: Image.Image) -> np.ndarray:
-        sizes = [view.size(picture.width * self.stretch, picture.height) for view in self.views]
-        predictions = []
+    def _sizes(self, width: int, height: int) -> list[tuple[int, int]]:
+        """At which the network sees such a picture in each view."""
+        tiles = _tile_count(width, height)
+        sizes = (view.size(width / tiles * self.stretch, height) for view in self.views)
+        return [(tiles * across, down) for across, down in sizes]
+
+    def _find(self, picture: np.ndarray) -> np.ndarray:
+        height, width = picture.shape[:2]
+        sizes, predictions = self._sizes(width, height), []
         for view, size in zip(self.views, sizes):
-            seen = picture.resize(size, Image.Resampling.BILINEAR)
-            grid = self.forward(np.asarray(ImageOps.mirror(seen) if view.mirrored else seen))
+            seen = resized(picture, size)[:, :: -1 if view.mirrored else 1]
+            grid = self._tiled(seen, view.share, _tile_count(width, height))
             predictions.append(decode(grid, sizes[0], view.mirrored))
-        scale = np.divide(picture.size, sizes[0])
+        scale = np.divide((width, height), sizes[0])
         return vote_boxes(*predictions) * np.r_[scale, scale, 1]
+
+    def _tiled(self, picture: np.ndarray, share: float, tiles: int) -> np.ndarray:
+        """The picture's grid, joined from those of tiles side by side."""
+        span, grids = picture.shape[1] // PATCH // tiles, []
+        for first in range(0, span * tiles, span):
+            margin = min(first, OVERLAP)
+            tile = picture[:, (first - margin) * PATCH : (first + span + OVERLAP) * PATCH]
+            grid = self.forward(np.ascontiguousarray(tile), share)
+            grids.append(grid[..., margin * COLUMNS : (margin + span) * COLUMNS])
+        return np.concatenate(grids, axis=2)
+
+
+def _tile_count(width: int, height: int) -> int:
+    """The band round a panorama is several ordinary views."""
+    return min(round(width / height / TILE_SHAPE), MAX_TILES) if width > WIDEST * height else 1
+
+
+def resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Without aliasing. Halving is many times quicker than OpenCV's other factors."""
+    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+        even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
+        picture = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    shrinks = picture.shape[1] >= size[0] and picture.shape[0] >= size[1]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
 def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> TrunkDetector:
@@ -124,16 +160,23 @@ def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> Trun
             "or leave it empty for the built-in one."
         ) from error
 
-    def forward(picture: np.ndarray) -> np.ndarray:
-        return session.run(None, {"pictures": picture[None]})[0][0]
+    if stated.get("trunk_format", "1") not in map(str, range(1, FORMAT + 1)):
+        raise UserError(f"{path.name} was made by a later Street Trees. Update the plugin.")
+    inputs = [given.name for given in session.get_inputs()]  # the first format takes no share
 
-    fingerprint = "-".join([file_digest(path)[:16], *(str(view.pixels) for view in views)])
+    def forward(picture: np.ndarray, share: float) -> np.ndarray:
+        values = picture[None], np.array(share, np.float32)
+        return session.run(None, dict(zip(inputs, values)))[0][0]
+
+    fingerprint = "-".join(
+        [file_digest(path)[:16], *(f"{view.pixels}x{view.share}" for view in views)]
+    )
     if forward_on_gpu := _forward_on_gpu(path):
         return TrunkDetector(forward_on_gpu, views, stretch, threshold, fingerprint)
     return TrunkDetector(forward, views, stretch, threshold, fingerprint, os.cpu_count() or 1)
 
 
-def _forward_on_gpu(path: Path) -> Callable[[np.ndarray], np.ndarray] | None:
+def _forward_on_gpu(path: Path) -> Forward | None:
     apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
     if not (apple_silicon or shutil.which("nvidia-smi")):
         return None  # without the seconds that torch takes to import

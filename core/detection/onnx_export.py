@@ -21,7 +21,11 @@ def write_network(path: Path, network: Network, threshold: float) -> None:
     """Write the file that `load_detector` reads."""
     with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
         model = _exported(network, Path(folder) / "float.onnx")
-        stated = {"trunk_threshold": f"{threshold:.3f}", "trunk_stretch": str(STRETCH)}
+        stated = {
+            "trunk_format": "2" if network.selective else "1",
+            "trunk_threshold": f"{threshold:.3f}",
+            "trunk_stretch": str(STRETCH),
+        }
         onnx.helper.set_model_props(model, stated)
         # With all 8 bits, sums overflow on processors that lack VNNI.
         quantizer().quantize_dynamic(model, draft, ["MatMul"], per_channel=True, reduce_range=True)
@@ -31,7 +35,7 @@ def read_network(path: Path) -> Network:
     """The network in a detector file, for training or for a GPU."""
     stored = onnx.load(path, load_external_data=False).graph.initializer
     arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in stored}
-    network = Network()
+    network = Network("relevance.logit.weight" in arrays, len(arrays["head.reduce.weight"]))
     for name, weight in network.state_dict().items():
         if name in arrays:
             weight.copy_(torch.tensor(arrays[name]))
@@ -44,9 +48,9 @@ def _exported(network: Network, path: Path) -> onnx.ModelProto:
     with warnings.catch_warnings(action="ignore"):  # about tracing, which suits this network
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, 2 * PATCH, 3 * PATCH, 3, dtype=torch.uint8),),
+            (torch.zeros(1, 2 * PATCH, 3 * PATCH, 3, dtype=torch.uint8), torch.tensor(1.0)),
             path,
-            input_names=["pictures"],
+            input_names=["pictures", "share"],
             output_names=["grid"],
             dynamic_axes={"pictures": {1: "height", 2: "width"}},
             opset_version=20,
@@ -58,7 +62,12 @@ def _exported(network: Network, path: Path) -> onnx.ModelProto:
         if node.op_type == "MatMul":  # the export transposes each matrix, and forgets its name
             name = ".".join([*node.name.split("/")[1:-1], "weight"])
             stored[node.input[1]].name = node.input[1] = name
-    for tensor in stored.values():  # zeros in place of digits that do not matter: they zip well
+    return round_to_half(model)
+
+
+def round_to_half(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With zeros in place of the weights' digits that do not matter: they zip well."""
+    for tensor in model.graph.initializer:
         values = numpy_helper.to_array(tensor)
         rounded = values.astype(np.float16).astype(values.dtype)
         tensor.CopyFrom(numpy_helper.from_array(rounded, tensor.name))

@@ -1,14 +1,12 @@
-"""Data augmentation: random views of labelled pictures."""
+"""Geometric augmentation: random views of labelled pictures."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from scipy.ndimage import correlate1d, uniform_filter, uniform_filter1d
 
-from ..boxes import areas
+from ..boxes import areas, intersections
 from ..dense import STRETCH
 from .examples import Example
 from .saplings import as_sapling, pinched
@@ -19,10 +17,12 @@ SMOOTH = Image.Resampling.BILINEAR
 
 
 def random_view(example: Example, size: tuple[int, int], rng: np.random.Generator) -> Example:
-    """A crop of `size`, as another camera on another day might have seen it."""
+    """A crop of `size`, as a camera in another place might have seen it."""
     widths = example.trunks[:, 2] - example.trunks[:, 0]
     if len(widths) and widths.max() < example.picture.width / 5 and rng.random() < 0.22:
         example = as_sapling(example, rng)
+    if len(widths) and rng.random() < 0.4:
+        example = _half_hidden(example, rng)
     if rng.random() < 0.2:  # a thin pole, or else all that is thin would be a sapling
         (x, _), reach = _lookalike(example, rng), rng.uniform(8, 25)
         example = pinched(example, x - reach, x + reach, reach * rng.uniform(0.6, 1.2))
@@ -30,8 +30,7 @@ def random_view(example: Example, size: tuple[int, int], rng: np.random.Generato
         example = _mirrored(example)
     if rng.random() < 0.3:
         example = _leaning(example, rng.normal(0, 0.12))
-    example = _cropped(example, size, rng)
-    return replace(example, picture=_weathered(example.picture, rng))
+    return _cropped(example, size, rng)
 
 
 def _mirrored(example: Example) -> Example:
@@ -93,12 +92,25 @@ def _lookalike(example: Example, rng: np.random.Generator) -> np.ndarray:
     return 2 * np.array(np.unravel_index(place, odds.shape)[::-1])
 
 
-def _weathered(picture: Image.Image, rng: np.random.Generator) -> Image.Image:
-    saturation = 0 if rng.random() < 0.15 else rng.uniform(0.6, 1.4)
-    picture = ImageEnhance.Color(picture).enhance(saturation)
-    picture = ImageEnhance.Contrast(picture).enhance(rng.uniform(0.7, 1.3))
-    gains = rng.uniform(0.7, 1.3) * rng.uniform(0.92, 1.08, 3 if saturation else 1)
-    pixels = (np.asarray(picture, np.float32) / 255) ** np.exp(rng.uniform(-0.35, 0.35)) * gains
-    if rng.random() < 0.25:
-        pixels = uniform_filter1d(pixels, rng.choice([3, 3, 5, 7]), axis=1)  # the vehicle moves
-    return Image.fromarray((255 * pixels.clip(0, 1)).astype(np.uint8))
+def _half_hidden(example: Example, rng: np.random.Generator) -> Example:
+    """Another part of the picture, shaped like a car or a hedge, hides the foot of one trunk."""
+    chosen = rng.integers(len(example.trunks))
+    x0, y0, x1, y1 = example.trunks[chosen]
+    top = y1 - (y1 - y0) * rng.uniform(0.2, 0.65)
+    left, right = (x0, x1) + (y1 - y0) * rng.uniform(0.2, 1, 2) * (-1, 1)
+    size = round(right - left) + 1, round(1.4 * (y1 - top)) + 1
+    x, y = rng.uniform((0, 0.5), 1) * example.picture.size
+    source = np.array([x - size[0], y - size[1], x, y]).round()
+    cover = np.array([[left, top, left + size[0], top + size[1]]])
+    others = np.delete(example.trunks, chosen, axis=0)
+    trees = np.vstack([example.trunks, example.ignore])
+    if (
+        source.min() < 0
+        or intersections(source[None], trees).any()
+        or intersections(cover, others).any()
+    ):
+        return example
+    picture, mask = example.picture.copy(), Image.new("L", size)
+    ImageDraw.Draw(mask).rounded_rectangle((0, 0, *size), min(size) * rng.uniform(0.1, 0.45), 255)
+    picture.paste(picture.crop(tuple(source)), (round(left), round(top)), mask)
+    return Example(picture, np.vstack([others, [x0, y0, x1, top]]), example.ignore)

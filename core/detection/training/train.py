@@ -19,12 +19,11 @@ from ..detector import BUILT_IN, Detector, load_detector, open_trunk_detector
 from ..onnx_export import read_network, write_network
 from ..yolo import train_yolo
 from .examples import Example, read_examples
-from .fitting import fit_head, store_views
+from .fitting import fit_head, fit_relevance, store_views
 from .scoring import accuracy, detect_all
 
 FEWEST = 8  # pictures, and trunks
 FOLDS = 4
-RATE = 3e-4
 
 
 def train_detector(
@@ -77,16 +76,18 @@ def train_detector(
 def _adapt(
     examples: Sequence[Example], folds: np.ndarray, start: Path, output: Path, progress: Progress
 ) -> list[np.ndarray]:
-    """Retrain the head on all examples. Returns the boxes of heads that never saw the picture."""
+    """Retrain the last layers on all examples. Returns the boxes of some that never saw them."""
     detector, network = open_trunk_detector(start), read_network(start).to(best_device())
     count = int(np.clip(12 * len(examples), 100, 2000))
     views = store_views(network, examples, count, progress.part(0, 0.4))
-    original, found = network.head, []
+    steps, found = max(count // 3, 80), []
     for fold in range(FOLDS + 1):  # the last leaves nothing out
         step = progress.part(*(0.4 + 0.6 * np.array([fold, fold + 1]) / (FOLDS + 1)))
-        network.head = deepcopy(original)
-        fit_head(network.head, views, folds != fold, max(count // 3, 80), RATE, step)
+        adapted, rows = deepcopy(network), np.flatnonzero(folds[views.owner] != fold)
+        fit_head(adapted.head, views, rows, steps, step.part(0, 0.9))
+        if adapted.selective:
+            fit_relevance(adapted.relevance, views, rows, steps, step.part(0.9, 1))
         unseen = list(compress(examples, folds == fold))
-        found += detect_all(replace(detector, forward=network.predict, stretch=STRETCH), unseen)
-    write_network(output, network.cpu(), detector.threshold)
+        found += detect_all(replace(detector, forward=adapted.predict, stretch=STRETCH), unseen)
+    write_network(output, adapted.cpu(), detector.threshold)
     return found

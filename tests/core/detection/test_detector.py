@@ -11,6 +11,7 @@ from streettrees.detection.boxes import ious
 from streettrees.detection.dense import decode
 from streettrees.detection.detector import BUILT_IN, load_detector
 from streettrees.detection.onnx_export import read_network
+from streettrees.detection.selector import FEWEST, most_relevant
 from streettrees.errors import UserError
 from streettrees.media.video import open_video, picture, read_frames
 
@@ -53,16 +54,18 @@ def test_a_blank_picture_of_any_shape_has_no_trunk(detector, shape):
 def test_a_scaled_frame_keeps_its_shape_and_all_that_the_network_sees(detector, size):
     width, height = detector.input_size(*size)
     looks = []
-    watched = replace(detector, forward=lambda seen: looks.append(seen) or np.full((5, 1, 4), -9.0))
+    watched = replace(
+        detector, forward=lambda seen, _: looks.append(seen) or np.full((5, 1, 4), -9.0)
+    )
     watched.detect([np.zeros((height, width, 3), np.uint8)])
     assert width / height == pytest.approx(size[0] / size[1], rel=0.01)
     assert looks[0].shape[0] <= height
     assert looks[0].shape[1] == width
 
 
-def test_a_detector_file_of_the_first_format_runs_and_can_be_adapted(photo, tmp_path):
+def test_a_detector_file_of_version_0_1_runs_and_can_be_adapted(old_detector, photo, tmp_path):
     """It states no stretch, and has no measure of likeness."""
-    model = onnx.load(BUILT_IN)
+    model = onnx.load(old_detector)
     onnx.helper.set_model_props(model, {"trunk_threshold": "0.600"})
     for tensor in [tensor for tensor in model.graph.initializer if "likeness" in tensor.name]:
         model.graph.node.insert(
@@ -74,12 +77,50 @@ def test_a_detector_file_of_the_first_format_runs_and_can_be_adapted(photo, tmp_
     assert old.input_size(1920, 1080) == (504, 284)
     assert (ious(TRUNKS, old.detect([np.asarray(photo)])[0]).max(axis=1) > 0.3).all()
     assert (head.likeness.weight.abs().sum(), head.likeness.bias) == (0, 1)
-    assert torch.equal(head.vote.weight, read_network(BUILT_IN).head.vote.weight)
+    assert torch.equal(head.vote.weight, read_network(old_detector).head.vote.weight)
+
+
+def test_a_detector_file_of_a_later_format_is_refused(tmp_path):
+    model = onnx.load(BUILT_IN)
+    onnx.helper.set_model_props(model, {"trunk_threshold": "0.6", "trunk_format": "3"})
+    onnx.save(model, tmp_path / "later.onnx")
+    with pytest.raises(UserError, match="later Street Trees"):
+        load_detector(tmp_path / "later.onnx")
+
+
+def test_a_panorama_s_band_shows_each_trunk_once_wherever_the_tiles_meet(detector, photo):
+    part = np.asarray(photo)[:, :360]  # its near trunk falls on a seam in one copy or another
+    (found,) = detector.detect([np.hstack([part] * 8)])
+    near = TRUNKS[0] + np.arange(8)[:, None] * (360, 0, 360, 0)
+    assert (ious(near, found) > 0.1).sum(axis=1).tolist() == [1] * 8
+    assert ious(near, found).max(axis=1).min() > 0.5
+
+
+def test_the_backbone_on_chosen_patches_sees_nothing_of_the_others():
+    backbone, chosen = read_network(BUILT_IN).backbone, torch.tensor([[4, 1]])
+    pictures = torch.randint(255, (1, 28, 42, 3), dtype=torch.uint8)
+    changed = pictures.clone()
+    changed[:, :, :14] = changed[:, :, 28:] = 0
+    with torch.no_grad():
+        patches = backbone(pictures, chosen)
+        assert torch.equal(patches.features, backbone(changed, chosen).features)
+        shuffled = backbone(pictures, torch.tensor([[5, 3, 1, 0, 2, 4]]))
+        in_order = shuffled.scatter(shuffled.features.mT).flatten(2).mT
+        assert torch.allclose(in_order, backbone(pictures).features, atol=1e-3)
+    assert patches.scatter(patches.features.mT)[0].any(dim=0).tolist() == [[False, True, False]] * 2
+
+
+@pytest.mark.parametrize(("relevant", "looked_at"), [(0, FEWEST), (50, 50), (300, 100)])
+def test_the_selector_keeps_to_its_share(relevant, looked_at):
+    relevance = torch.where(torch.arange(400) < relevant, 0.0, -9.0).reshape(1, 10, 40)
+    (chosen,) = most_relevant(relevance, torch.tensor(0.25))
+    assert len(chosen) == looked_at
+    assert relevant == 0 or chosen.max() < relevant
 
 
 def test_the_network_for_graphics_cards_agrees_with_the_file(detector, photo):
     seen = np.asarray(photo.resize((700, 196)))
-    grids = (forward(seen) for forward in (detector.forward, read_network(BUILT_IN).predict))
+    grids = (forward(seen, 0.25) for forward in (detector.forward, read_network(BUILT_IN).predict))
     ours, torchs = (vote_boxes(decode(grid, photo.size)) for grid in grids)
     assert (ious(ours[:3], torchs).max(axis=1) > 0.8).all()
 

@@ -33,9 +33,10 @@ def no_network(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
 
 
-def test_adapting_teaches_a_new_kind_of_trunk(posts, tmp_path):
+def test_adapting_a_detector_of_version_0_2_teaches_it_a_new_kind(old_detector, posts, tmp_path):
+    """The QGIS test of Train detector does the same with the built-in one."""
     folder, picture, post = posts
-    result = train_detector(folder, tmp_path / "city.onnx")
+    result = train_detector(folder, tmp_path / "city.onnx", start=old_detector)
     assert result["before"]["f1"] < 0.3
     assert result["after"]["f1"] > 0.8
     (found,) = load_detector(tmp_path / "city.onnx").detect([picture])

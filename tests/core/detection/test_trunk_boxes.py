@@ -9,6 +9,7 @@ from PIL import Image
 from streettrees.detection.box_voting import vote_boxes
 from streettrees.detection.boxes import ious
 from streettrees.detection.dense import decode
+from streettrees.detection.training import crops
 from streettrees.detection.training.crops import random_view
 from streettrees.detection.training.examples import Example
 from streettrees.detection.training.saplings import as_sapling
@@ -84,9 +85,7 @@ def test_a_sapling_is_thinner_and_its_neighbours_keep_their_boxes(seed):
 def test_boxes_follow_the_trunk_through_a_random_view(seed):
     scene = example([[180, 60, 210, 200]])
     scene.picture.paste("white", (180, 60, 210, 200))
-    with patch(
-        "streettrees.detection.training.crops.as_sapling", lambda grown, _: grown
-    ):  # no stakes
+    with patch.object(crops, "as_sapling", lambda grown, _: grown):  # no stakes
         view = random_view(scene, (224, 252), np.random.default_rng(seed))
     grey = np.asarray(view.picture.convert("L"))
     for box in view.trunks:
