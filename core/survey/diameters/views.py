@@ -1,0 +1,78 @@
+"""What single frames say of a trunk's diameter at breast height."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...cameras.model import CameraModel
+from .edges import Edges
+
+BREAST_HEIGHT_M = 1.3
+BAND_M = 0.2  # the sigma of a row's weight by its distance from breast height
+REACH_M = 0.4  # the farthest from breast height that a clear row will still do
+CLEAR = 0.5  # the probability from which a row's edges are believed
+
+
+class Views(NamedTuple):
+    """A value for each box. Diameters are NaN where no row near breast height is clear."""
+
+    diameter_m: np.ndarray
+    edge_sigma_m: np.ndarray
+    range_sigma: np.ndarray  # relative, as is the next
+    lens_sigma: np.ndarray
+    staked: np.ndarray  # probabilities, at breast height
+    forked: np.ndarray
+    radians: np.ndarray  # that the trunk fills, clear or not: how much the view can tell
+
+
+def measure_views(
+    edges: Edges,
+    model: CameraModel,
+    range_m: np.ndarray,
+    range_sigma_m: np.ndarray,
+    camera_height_m: np.ndarray,
+) -> Views:
+    """Take each trunk for a cylinder, `range_m` away and `camera_height_m` below the camera.
+
+    The model's angles may have a row for each box.
+    """
+    width, height = model.size
+    left, rise = model.directions(edges.left * width, edges.y * height)
+    right, _ = model.directions(edges.right * width, edges.y * height)
+    beside, _ = model.directions((edges.left + edges.sigma) * width, edges.y * height)
+    reach = range_m[:, None]
+    above_ground = camera_height_m[:, None] + rise * reach
+    diameter = 2 * reach * np.sin((left - right) / 2)  # sight lines are tangents, not a diameter
+    sigma = reach * np.abs(left - beside)
+
+    off = above_ground - BREAST_HEIGHT_M
+    nearby = np.exp(-0.5 * (off / BAND_M) ** 2) + 1e-12
+    believed = np.where(edges.clear >= CLEAR, edges.clear / sigma**2, 0)
+    weight = np.where(np.abs(off) <= REACH_M, nearby * believed, 0)
+    lean = _slope(above_ground, reach * (left + right) / 2, np.where(np.abs(off) < 1, believed, 0))
+    # Along a straight road, a wrong focal length stretches the range as it shrinks the angle. That
+    # leaves only the foreshortening off the axis.
+    off_axis = _mean((left + right) / 2, nearby) - model.yaw
+    return Views(
+        diameter_m=_mean(diameter, weight) / np.hypot(1, lean),
+        edge_sigma_m=_mean(sigma, weight),
+        range_sigma=range_sigma_m / range_m,
+        lens_sigma=model.focal_sigma * np.sin(off_axis) ** 2,
+        staked=_mean(edges.staked, nearby),
+        forked=_mean(edges.forked, nearby),
+        radians=_mean(np.abs(left - right), nearby),
+    )
+
+
+def _mean(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Along each row; NaN without weight."""
+    with np.errstate(invalid="ignore"):
+        return (values * weight).sum(axis=1) / weight.sum(axis=1)
+
+
+def _slope(x: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Of each row's weighted least-squares line, or about 0 where its x span under 10 cm."""
+    x, y = x - _mean(x, weight)[:, None], y - _mean(y, weight)[:, None]
+    return _mean(x * y, weight) / (_mean(x**2, weight) + 0.03**2)

@@ -1,0 +1,146 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streettrees.cameras.model import CameraModel
+from streettrees.survey.diameters import dbh
+from streettrees.survey.diameters.edges import ROWS, SHAPE, Edges, trace_edges
+from streettrees.survey.diameters.views import Views, measure_views
+
+SIZE = (1920, 1080)
+PINHOLE = CameraModel(SIZE, focal=1.0)
+MODELS = [
+    PINHOLE,
+    PINHOLE._replace(distortion=1.0, pitch=0.1, roll=0.05),
+    CameraModel((4000, 2000), focal=1 / np.pi, panoramic=True),
+]
+HEIGHTS = np.linspace(2.5, 0, ROWS)
+
+
+def cylinder(model, diameter, range_m, azimuth, lean=0.0):
+    """The exact edges of a trunk, seen from 1.5 m up."""
+    middle = azimuth + lean * (HEIGHTS - 1.3) / range_m
+    half = np.arcsin(diameter * np.hypot(1, lean) / 2 / range_m)
+    rise = (HEIGHTS - 1.5) / range_m
+    (left, y), (right, _) = (model.pixels(middle + side * half, rise) for side in (1, -1))
+    (width, height), ones = model.size, np.ones(ROWS)
+    columns = y / height, left / width, right / width, ones / width, ones, 0 * ones, 0 * ones
+    return Edges(*(column[None] for column in columns))
+
+
+def measured(edges, model=PINHOLE, range_m=8.0):
+    return measure_views(edges, model, *np.array([[range_m], [0.1], [1.5]]))
+
+
+def views(diameters, **changes):
+    ones = np.ones(len(diameters))
+    plain = Views(np.array(diameters), 0.01 * ones, 0.02 * ones, 0 * ones, 0 * ones, 0 * ones, ones)
+    return plain._replace(**{name: value * ones for name, value in changes.items()})
+
+
+@given(
+    st.sampled_from(MODELS),
+    st.floats(0.05, 1.2),
+    st.floats(4, 20),
+    st.floats(-0.7, 0.7),
+    st.floats(-0.25, 0.25),
+)
+def test_a_cylinder_measures_true_through_any_lens(model, diameter, range_m, azimuth, lean):
+    found = measured(cylinder(model, diameter, range_m, azimuth, lean), model, range_m)
+    assert found.diameter_m == pytest.approx([diameter], rel=0.025)
+
+
+def test_it_is_measured_at_breast_height():
+    cone = cylinder(PINHOLE, 0.6 - 0.2 * HEIGHTS, 8, 0.3)
+    assert measured(cone).diameter_m == pytest.approx([0.34], abs=0.003)
+
+
+def test_a_trunk_that_shows_only_above_a_van_is_hidden():
+    edges = cylinder(PINHOLE, 0.3, 8, 0.3)
+    found = measured(edges._replace(clear=np.where(HEIGHTS > 1.8, 1.0, 0)[None]))
+    assert dbh.combine_views(found)[2] == dbh.HIDDEN
+
+
+@pytest.mark.parametrize("azimuth", [0.2, 0.7])
+def test_the_lens_error_is_what_a_wrong_focal_length_does(azimuth):
+    true = PINHOLE._replace(focal_sigma=0.05)
+    edges = cylinder(true, 0.4, 8, azimuth)
+    triangulated = 8 * np.hypot(1.05 * np.cos(azimuth), np.sin(azimuth))
+    wrong = measured(edges, true.zoomed(1.05), triangulated).diameter_m
+    assert wrong / 0.4 - 1 == pytest.approx(measured(edges, true).lens_sigma, abs=0.002)
+
+
+def test_a_view_that_took_in_a_pole_is_outvoted():
+    diameter, error, reason = dbh.combine_views(views([0.30, 0.31, 0.29, 0.30, 0.42]))
+    assert (diameter, reason) == (pytest.approx(0.30), None)
+    assert error > dbh.combine_views(views([0.30, 0.31, 0.29, 0.30, 0.30]))[1]
+
+
+def test_many_views_do_not_average_away_what_they_share():
+    exact = replace(dbh.ERRORS, shape=0, scale=0)
+    _, error, _ = dbh.combine_views(views([0.5] * 100, range_sigma=0.06, lens_sigma=0.08), exact)
+    assert error == pytest.approx(0.05, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("seen", "reason"),
+    [
+        (views([0.08] * 3, staked=0.8), dbh.STAKED),
+        (views([0.5, np.nan, np.nan], forked=[0.1, 0.9, 0.9]), dbh.MANY_STEMMED),
+        (views([np.nan] * 3), dbh.HIDDEN),
+        (views([0.4] * 3, range_sigma=0.3), dbh.UNCERTAIN),
+        (views([0.2, 0.2, 0.5, 0.5]), dbh.UNCERTAIN),
+        (views([]), dbh.UNCERTAIN),
+    ],
+)
+def test_what_cannot_be_measured_is_unknown(seen, reason):
+    diameter, error, given_reason = dbh.combine_views(seen)
+    assert (np.isnan([diameter, error]).all(), given_reason) == (True, reason)
+
+
+def painted(*stems):
+    """Brown stems from (x, y) to (x, y) of a width, on a mottled lawn of 400 x 300 pixels."""
+    rng = np.random.default_rng(0)
+    lawn, bark = (cv2.resize(rng.normal(1, 0.12, s), (1600, 1200)) for s in [(30, 40), (40, 300)])
+    mask = np.zeros(lawn.shape, np.uint8)
+    for x0, y0, x1, y1, width in stems:
+        half = width / 2
+        corners = [(x0 - half, y0), (x0 + half - 0.25, y0), (x1 + half - 0.25, y1), (x1 - half, y1)]
+        cv2.fillPoly(mask, [np.int32(np.multiply(corners, 4))], 1)
+    fine = np.where(
+        mask[..., None], bark[..., None] * (80, 65, 50), lawn[..., None] * (120, 150, 90)
+    )
+    return cv2.resize(fine.astype(np.uint8), (400, 300), interpolation=cv2.INTER_AREA)
+
+
+@pytest.mark.parametrize("width", [9.5, 16, 41])
+@pytest.mark.parametrize("slack", [0.8, 1.4])
+def test_edges_are_traced_to_a_pixel_whatever_the_box(width, slack):
+    picture, reach = painted((200, 250, 200, 0, width)), slack * width / 2
+    box = np.array([[201 - reach, 250 - 5.5 * width, 201 + reach, 250]])
+    edges = Edges.of(trace_edges(picture, box)[0, 5:11])
+    assert edges.clear.min() > 0.5
+    assert 400 * (edges.right - edges.left).mean() == pytest.approx(width, abs=max(1, width / 25))
+
+
+def test_two_stems_from_one_base_are_seen_as_forked():
+    picture = painted((196, 250, 160, 60, 16), (204, 250, 240, 60, 16))
+    edges = Edges.of(trace_edges(picture, np.array([[165.0, 120, 235, 250]]))[0, 3:8])
+    assert edges.forked.mean() > 0.5
+
+
+def test_a_trunk_that_the_border_cuts_has_no_clear_row():
+    picture = painted((5, 250, 5, 0, 30))
+    assert not Edges.of(trace_edges(picture, np.array([[0.0, 100, 20, 250]]))).clear.any()
+
+
+@given(st.lists(st.floats(0, 1), min_size=4, max_size=4), st.integers(1, 200), st.integers(1, 200))
+def test_any_box_in_any_picture_can_be_traced(fractions, width, height):
+    box = (np.sort(np.reshape(fractions, (2, 2)), axis=0) * (width, height)).reshape(1, 4)
+    traced = trace_edges(np.zeros((height, width, 3), np.uint8), box)
+    assert traced.shape == (1, *SHAPE)
+    assert np.isfinite(traced).all() or np.isnan(traced).all()
