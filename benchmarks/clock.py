@@ -5,7 +5,9 @@ The track holds all the drives, one after another, so that each has look-alikes 
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -19,14 +21,18 @@ from streettrees.errors import UserError
 from streettrees.media.video import write_video
 from streettrees.storage import cache
 from streettrees.survey.capture import CameraStream
+from streettrees.survey.inputs.streams import CameraSettings, open_streams
 from streettrees.survey.sync.tracks import with_fixes
-from streettrees.survey.video_streams import open_videos
 from streettrees.telemetry.fixes import Fixes
 from streettrees.telemetry.tracks.readers import read_track
 
 from .harness import print_table
 
 SEEDS, FPS, APART_S = range(9), 15, 240
+
+
+def stream_of(path: Path) -> CameraStream:
+    return open_streams([path], None, CameraSettings())[0][0]
 
 
 def make_drive(seed: int) -> tuple[CameraStream, Fixes]:
@@ -39,25 +45,30 @@ def make_drive(seed: int) -> tuple[CameraStream, Fixes]:
         model = CameraModel.nominal(Camera(("right", "forward", "left")[seed % 3]))
         pictures = film(rng, street, trip, model, (320, 180))
         save_drive(stem, pictures, FPS, *gps_fixes(rng, trip, 1, 2, 0.5))
-    return open_videos([stem.with_suffix(".mp4")])[0], read_track(stem.with_suffix(".gpx"))[0]
+    return stream_of(stem.with_suffix(".mp4")), read_track(stem.with_suffix(".gpx"))[0]
 
 
-def edited(stream: CameraStream, name: str, frames: np.ndarray, fps: int) -> CameraStream:
+def edited(stream: CameraStream, name: str, frames: np.ndarray, fps: int) -> CameraStream | None:
+    """None if it is refused."""
     original = stream.source.origin(0).path
     path = original.with_stem(f"{original.stem}-{name}")
     if not path.exists():
         write_video(path, (rgb for _, rgb in stream.source.read(frames)), fps, START)
-    return open_videos([path])[0]
-
-
-def error_s(stream: CameraStream, clock: float, track: list[Fixes], own: Fixes) -> float:
-    """How far from its true place the video is put; NaN if it is refused."""
     try:
-        placed = with_fixes([replace(stream, start=own.time[0] + clock)], {cache(""): track})
+        return stream_of(path)
     except UserError:
-        return np.nan
-    fixes = placed[0][1]
-    return abs(fixes.time[np.abs(fixes.lonlat - own.lonlat[0]).sum(axis=1).argmin()])
+        return None
+
+
+def error_s(
+    stream: CameraStream | None, clock: float, track: list[Fixes], own: Fixes
+) -> tuple[float, float]:
+    """How far from its true time the video is put, and the standard error. NaN if it is refused."""
+    if stream is not None:
+        with suppress(UserError):
+            (placed,) = with_fixes([replace(stream, start=own.time[0] + clock)], {Path(): track})
+            return abs((placed.start or 0) - own.time[0]), placed.clock_sigma_s
+    return np.nan, np.nan
 
 
 def main() -> None:
@@ -90,10 +101,14 @@ def main() -> None:
             errors.setdefault(name, []).append(error_s(*case, own))
     rows = []
     for name, values in errors.items():
-        placed = [value for value in values if np.isfinite(value)]
-        figures = [np.median(placed), max(placed)] if placed and len(rows) < 3 else ["", ""]
-        rows.append([name, f"{len(values) - len(placed)} of {len(values)}", *figures])
-    print_table(["Case", "Refused", "Median error (s)", "Greatest error (s)"], rows)
+        error, sigma = np.reshape([pair for pair in values if np.isfinite(pair[0])], (-1, 2)).T
+        figures = ["", "", "", ""]
+        if len(error):
+            held = f"{np.sum(error <= 2 * sigma)} of {len(error)}"
+            figures = [np.median(error), error.max(), np.median(sigma), held]
+        rows.append([name, f"{len(values) - len(error)} of {len(values)}", *figures])
+    columns = ["Median error (s)", "Greatest error (s)", "Median sigma (s)", "Within 2 sigma"]
+    print_table(["Case", "Refused", *columns], rows)
 
 
 if __name__ == "__main__":

@@ -22,9 +22,9 @@ from streettrees.counts.accuracy import Counts
 from streettrees.geometry.linear_referencing import Lines
 from streettrees.survey.capture import Capture
 from streettrees.survey.counting import count_trees
+from streettrees.survey.frame_choice import choose_frames
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.paper import count_in_band
-from streettrees.survey.scanning import choose_frames
 from streettrees.survey.segments import cut_segments
 
 from . import real_drives

@@ -21,11 +21,13 @@ from av.video.stream import VideoStream
 from ..errors import UserError
 from ..progress import SILENT, Progress
 from ..storage import replacing
+from .colours import HLG, from_hlg
 from .source import Origin
 
 MAX_PIXELS = 8192 * 4320
 # Playlists and other formats that point to further files or to the network are left out.
 _FORMATS = "mov,matroska,avi,mpegts,mpeg,asf,flv"
+_PACKET = np.dtype([("stamp", float), ("key", bool), ("hidden", bool), ("bytes", np.int32)])
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -39,6 +41,7 @@ class Video:
     times: np.ndarray  # seconds from the first frame
     packets: np.ndarray  # of each frame: its place in the file
     keys: np.ndarray  # of each frame: the place from which decoding must start to reach it
+    sizes: np.ndarray  # of each frame: its bytes
     tags: dict[str, str]
     fingerprint: str  # of the pictures, whatever the file's name and date
     cut_off: bool  # the file holds fewer frames than it announces
@@ -132,28 +135,57 @@ def open_video(path: Path | str, progress: Progress = SILENT, track: int | None 
             progress((packet.pos or 0) / (container.size or 1))
             digest.update(packet)
             first = first or next(iter(_decode(stream, packet)), None)
-            rows.append((packet.pts, packet.is_keyframe, packet.is_discard or packet.is_corrupt))
+            hidden = packet.is_discard or packet.is_corrupt
+            stamp = packet.dts if container.format.name == "avi" else packet.pts
+            rows.append(
+                (np.nan if stamp is None else stamp, packet.is_keyframe, hidden, packet.size)
+            )
         first = first or next(iter(_decode(stream, None)), None)
-        stamps, is_key, is_hidden = np.array(rows, float).reshape(-1, 3).T
-        packets, keys = _showing_order(stamps, is_key > 0, is_hidden > 0)
+        index = np.array(rows, _PACKET)
+        if container.format.name == "avi" and stream.codec_context.has_b_frames:
+            index["stamp"] = _stamps_by_decoding(path, track, index["stamp"])
+        packets, keys = _showing_order(index["stamp"], index["key"], index["hidden"])
         if first is None or len(packets) < 2:
             raise UserError(f"{path.name} holds no moving pictures that can be decoded.")
-        width, height = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
-        if _quarter_turns(first) % 2:
-            width, height = height, width
-        digest.update(packets.tobytes() + bytes([_quarter_turns(first)]))
-        times = (stamps[packets] - stamps[packets[0]]) * float(stream.time_base or 0)
-        if (np.diff(stamps[is_key > 0]) <= 0).any():
+        if (np.diff(index["stamp"][index["key"]]) <= 0).any():
             raise UserError(
                 f"The clock of {path.name} starts again part-way, as in clips that were joined. "
                 "Give the camera's original files instead."
             )
-        tags = {**stream.metadata, **container.metadata}
-        cut_off = stream.frames > len(rows) + 1 and stream.duration is not None
-        cut_off = cut_off and np.ptp(stamps[packets]) < 0.99 * (stream.duration or 0)
+        size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
+        width, height = size[::-1] if _quarter_turns(first) % 2 else size
+        digest.update(packets.tobytes() + bytes([_quarter_turns(first)]))
+        stamps = index["stamp"][packets]
         return Video(
-            path, width, height, times, packets, keys, tags, digest.hexdigest(), cut_off, track
+            path=path,
+            width=width,
+            height=height,
+            times=(stamps - stamps[0]) * float(stream.time_base or 0),
+            packets=packets,
+            keys=keys,
+            sizes=index["bytes"][packets],
+            tags={**stream.metadata, **container.metadata},
+            fingerprint=digest.hexdigest(),
+            cut_off=stream.frames > len(rows) + 1
+            and np.ptp(stamps) < 0.99 * (stream.duration or 0),
+            track=track,
         )
+
+
+def _stamps_by_decoding(path: Path, track: int | None, stamps: np.ndarray) -> np.ndarray:
+    """An AVI file stamps its frames in decoding order. Only a decoder knows their real order."""
+    shown = []
+    with open_container(path) as container:
+        stream = _pictures_stream(container, path, track)
+        stream.thread_type = "AUTO"
+        for place, packet in enumerate(read_packets(container, stream)):
+            packet.pts = place
+            shown += [frame.pts for frame in _decode(stream, packet)]
+        shown += [frame.pts for frame in _decode(stream, None)]
+    places = [place for place in dict.fromkeys(shown) if place is not None]
+    result = np.full(len(stamps), np.nan)
+    result[places] = np.sort(stamps[places])
+    return result
 
 
 def read_frames(
@@ -190,6 +222,7 @@ def picture(frame: av.VideoFrame, size: tuple[int, int] | None = None) -> np.nda
     rgb = frame.to_ndarray(
         width=width, height=height, format="rgb24", interpolation="AREA", threads=1
     )
+    rgb = from_hlg(rgb) if frame.color_trc == HLG else rgb
     return cv2.rotate(rgb, _TURNS[turns]) if turns else np.ascontiguousarray(rgb)
 
 

@@ -13,11 +13,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..cameras.camera import Camera
+from ..cameras.camera import AROUND, Camera
 from ..media.source import FrameSource, NoPictures, duration_s
 from ..telemetry.fixes import Fixes
 from ..telemetry.trajectory import Trajectory
 from .detections import Detections
+from .mapping.feature_tracks import FeatureTracks
+from .sync.egomotion import Motion
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,24 @@ class CameraStream:
     fixes: Fixes | None = None  # the files' own GPS, on the source's clock
     compass: np.ndarray | None = None  # of each frame: degrees from north, NaN if not recorded
 
-    # From synchronisation.
+    # From synchronisation, after which `start` and `fixes` are those of the track that is used.
+    motion: Motion | None = None  # by optical flow; photos have none
     offset_s: float = 0.0  # the first frame's time on the trajectory's clock
     clock_sigma_s: float = 0.0  # and its standard error
+    # Rows of start and end on the trajectory's clock, between which the camera looked elsewhere.
+    blind: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
 
     # From scanning.
     detections: Detections = field(default_factory=Detections.none)
+    features: FeatureTracks = field(default_factory=FeatureTracks)
 
     @property
     def name(self) -> str:
         return self.source.name
+
+    @property
+    def all_round(self) -> bool:
+        return self.camera.facing == AROUND
 
     @cached_property
     def duration_s(self) -> float:
@@ -59,7 +69,7 @@ class Capture:
 
     trajectory: Trajectory
     streams: tuple[CameraStream, ...]
-    date: datetime.date | None = None  # in UTC, when it began
+    date: datetime.date | None = None  # on which it began, where it was
 
     @classmethod
     def of_detections(

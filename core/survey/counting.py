@@ -1,163 +1,168 @@
-"""From video files and GPS to counted trees and classed street segments."""
+"""From street imagery and GPS to counted trees and classed street segments."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Union
 
 import numpy as np
 
-from ..cameras.camera import FACINGS
-from ..cameras.lenses import LENSES, Lens
-from ..compute.parallel import parallel_map
-from ..counts.result import Survey
+from .. import schema
+from ..cameras.lenses import Lens
+from ..counts.result import Candidates, Survey
+from ..detection.detector import load_detector
 from ..errors import UserError
 from ..progress import SILENT, Progress
-from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M
-from ..streets.coverage import Surveyed
-from ..streets.density_index import StreetIndex, Streets, street_index
+from ..streets.density_index import Streets
 from ..telemetry.projection import LocalProjections
-from .assembly import assemble_captures
-from .capture import Capture, all_streams
+from .capture import Capture, all_streams, with_streams
 from .export.annotated_video import write_annotated
-from .export.tree_photos import TreePhoto, by_source, choose_photos, save_photos
+from .export.frames import save_frames
+from .export.tree_photos import choose_views, save_photos
+from .inputs.streams import CameraSettings, check_choice, open_streams
 from .mapping.locating import locate_trees
-from .mapping.results import Trees
+from .mapping.results import LeftOut, Trees
 from .paper import count_in_band
 from .scanning import scan_captures
-from .segments import cut_segments
+from .segments import classed_segments, surveyed_km
+from .sync.captures import assemble_captures
+from .sync.facing import nearest_facing
 from .sync.tracks import read_tracks, with_fixes
-from .video_streams import open_videos
+from .tables import fields_of, other_views
+
+VERSION = 3  # of the counting method: raise it whenever the same imagery would give other trees
+VIEWS = 3  # pictures of each tree, at most
 
 Files = Union[str, Path, Sequence[Union[str, Path]]]
 
 
 def count_trees(
-    videos: Files,
+    videos: Files | None = None,
     gps: Files | None = None,
     *,
+    folder: Path | str | None = None,
     camera: str = "auto",
+    lens: Lens | str = "auto",
+    field_of_view: float | None = None,
+    time_offset_s: float | None = None,
     method: str = "tracking",
     detector: Path | str | None = None,
-    lens: Lens | str = "auto",
-    time_offset_s: float | None = None,
     streets: Streets | None = None,
-    segment_length: float = SEGMENT_LENGTH_M,
-    street_distance: float = STREET_DISTANCE_M,
+    segment_length: float = schema.SEGMENT_LENGTH_M,
+    street_distance: float = schema.STREET_DISTANCE_M,
     photos: Path | str | None = None,
     annotated: Path | str | None = None,
     scheduler: str | None = None,
     progress: Progress = SILENT,
 ) -> Survey:
-    """Count the street trees in one or more videos, given in any order.
+    """Count the street trees in videos, photo sequences and panoramas, in any mixture.
 
-    `gps` are GPX files, which a GoPro with a fix does without. `time_offset_s` is added to a
-    video's time to get its track's, and by default is found. `streets` are in longitude and
-    latitude. The trees' pictures go into the folder `photos`, and the video with its boxes to
-    `annotated`. `scheduler` is the address of a Dask scheduler to spread the files over.
+    Args:
+        videos: One or more video files, in any order.
+        gps: Track files (GPX, FIT, TCX, NMEA, KML), for imagery without positions of its own.
+        folder: A folder of photos or panoramas taken along streets, with its subfolders.
+        camera: Where the cameras look: "left", "right", "forward" or "rear". "auto" finds it
+            for each. Panoramas ignore this, and the next two.
+        lens: A `Lens` or the name of a preset. "auto" reads it from the files, or estimates it.
+        field_of_view: Degrees across the picture's longer side, if known. It overrides that of
+            the lens.
+        time_offset_s: Seconds to add to the camera's time to get the track's; for a video without
+            a time, from the track's start to its own. By default it is found.
+        method: "tracking", or "paper" for the band counter of Bahety et al. (2021).
+        detector: A trained detector or an ultralytics YOLO. By default the built-in one.
+        streets: Centre lines in longitude and latitude, for the segments to follow. By default
+            they follow the GPS.
+        segment_length: Metres that each segment should about have.
+        street_distance: Metres from the route beyond which a tree is no street tree.
+        photos: A folder for the trees' pictures and the frames that a review shows. By default
+            none is saved.
+        annotated: An MP4 file for the imagery with its boxes and the running count.
+        scheduler: The address of a Dask scheduler, whose workers then read the files.
+        progress: Takes the share done and the messages, and may cancel.
+
+    Raises:
+        UserError: For input that cannot be counted, with the cause and the remedy.
     """
-    _check_choice("camera", camera, ["auto", *FACINGS])
-    _check_choice("method", method, ["tracking", "paper"])
-    if isinstance(lens, str):
-        _check_choice("lens", lens, ["auto", *LENSES])
-    if not _paths(videos):
-        raise UserError("Choose at least one video.")
-    counting = progress.part(0, 0.5 if annotated else 1)
+    check_choice("method", method, ["tracking", "paper"])
+    settings = CameraSettings(camera, lens, field_of_view)
+    if not _paths(videos) and not folder:
+        raise UserError("Choose at least one video, or a folder of photos.")
+    model, pictures, by_paper = _path(detector), _path(photos), method == "paper"
+    step = progress.part(0, 0.5 if annotated else 1).part
+    counter = f"{method}-{VERSION}/{load_detector(model).fingerprint[:12]}"
 
-    tracks = read_tracks(_paths(gps or ()))
-    streams = open_videos(_paths(videos), scheduler, counting.part(0, 0.03))
-    placed = with_fixes(streams, tracks, time_offset_s, scheduler, counting.part(0.03, 0.08))
-    projections = LocalProjections.around(fixes.middle for _, fixes in placed)
-    optics = LENSES.get(lens) if isinstance(lens, str) else lens
-    captures = assemble_captures(
-        placed, projections, camera, optics, scheduler, counting.part(0.08, 0.1)
+    tracks = read_tracks(_paths(gps))
+    streams, skipped = open_streams(
+        _paths(videos), _path(folder), settings, bool(tracks), scheduler, step(0, 0.1)
     )
-
-    model = Path(detector).absolute() if detector else None
-    captures = scan_captures(
-        captures, model, method == "paper", scheduler, counting.part(0.1, 0.85)
-    )
-    if method == "paper":
+    streams = with_fixes(streams, tracks, time_offset_s, step(0.1, 0.12))
+    projections = LocalProjections.around(s.fixes.middle for s in streams if s.fixes)
+    captures = assemble_captures(streams, projections, progress)
+    captures = scan_captures(captures, model, by_paper, pictures, scheduler, step(0.12, 0.8))
+    if by_paper:
         trees = count_in_band(captures)
     else:
-        trees = locate_trees(captures, street_distance, counting.part(0.85, 0.9))
-    index = _index(trees, captures, projections, streets, segment_length, street_distance, progress)
+        trees = locate_trees(captures, street_distance, step(0.8, 0.9))
+    captures = _with_found_facings(captures, trees)
+    segments = classed_segments(
+        trees.xy, captures, projections, streets, segment_length, street_distance, progress
+    )
 
-    streams = all_streams(captures)
-    pictures = choose_photos(streams, trees.tree_of_box)
-    folder = Path(photos).absolute() if photos else None
-    if folder:
-        save = partial(save_photos, folder=folder)
-        list(parallel_map(save, by_source(pictures), scheduler, counting.part(0.9, 1)))
+    streams, others = all_streams(captures), trees.left_out or _none_left_out(trees)
+    views, other = choose_views(streams, trees, VIEWS), choose_views(streams, others, 1)
+    lonlat, other_lonlat = projections.to_lonlat(trees.xy), projections.to_lonlat(others.xy)
+    fields = {
+        schema.NUMBER: np.arange(len(trees)) + 1,
+        **fields_of(trees, lonlat, views, captures, pictures),
+        schema.VIEWS: other_views(views, pictures),
+        schema.CATEGORY: segments.tree_category,
+        schema.COUNTER: np.full(len(trees), counter, object),
+    }
+    ids = fields[schema.TREE_ID].tolist()
+    left_out = fields_of(others, other_lonlat, other, captures, pictures, taken_ids=ids)
+    left_out[schema.REASON] = others.reason.astype(object)
+
+    if pictures:
+        save_photos([*views, *other], pictures, scheduler, step(0.9, 0.98))
+        other_ids = left_out[schema.TREE_ID].tolist()
+        save_frames(
+            captures, trees, projections, ids, other_ids, pictures, scheduler, step(0.98, 1)
+        )
     if annotated:
         write_annotated(Path(annotated), streams, trees.tree_of_box, progress.part(0.5, 1))
-    progress.info(f"{len(trees)} trees along {_surveyed_km(index):.2f} km.")
-    facings = [stream.camera.facing for stream in streams]
+    progress.info(f"{len(trees)} trees along {surveyed_km(segments):.2f} km.")
     return Survey(
-        projections.to_lonlat(trees.xy), _fields(trees, pictures, folder, index), index, facings
+        lonlat=lonlat,
+        fields=fields,
+        segments=segments,
+        facings=[stream.camera.facing for stream in streams],
+        left_out=Candidates(other_lonlat, left_out),
+        skipped={str(path): reason for path, reason in skipped.items()},
+        counter=counter,
     )
 
 
-def _paths(files: Files) -> list[Path]:
-    several = [files] if isinstance(files, (str, Path)) else files
+def _paths(files: Files | None) -> list[Path]:
+    several = [files] if isinstance(files, (str, Path)) else files or []
     return [Path(file).absolute() for file in several]
 
 
-def _check_choice(name: str, value: str, choices: list[str]) -> None:
-    if value not in choices:
-        raise UserError(f"The {name} “{value}” is not one of {', '.join(choices)}.")
+def _path(file: Path | str | None) -> Path | None:
+    return Path(file).absolute() if file else None
 
 
-def _index(
-    trees: Trees,
-    captures: list[Capture],
-    projections: LocalProjections,
-    streets: Streets | None,
-    segment_length: float,
-    street_distance: float,
-    progress: Progress,
-) -> StreetIndex:
-    """The density index of the route's own segments, or of the streets that it ran along."""
-    segments = cut_segments(captures, segment_length)
-    if streets is not None:
-        streets = replace(streets, lines=projections.nearby(streets.lines))
-    index = street_index(
-        trees.xy,
-        streets or Streets(segments.lines),
-        Surveyed(segments.lines, segments.seen),
-        from_drive=True,
-        max_distance=street_distance,
-        segment_length=segment_length if streets else 0,
-    )
-    if streets and not _surveyed_km(index):
-        raise UserError(
-            "The drive runs along none of the streets. Check that the street layer covers it and "
-            "has the right CRS, or leave it out."
-        )
-    if apart := np.count_nonzero(index.tree_line < 0):
-        progress.warn(f"{apart} trees are not beside a surveyed line, and have no category.")
-    return replace(index, lines=replace(index.lines, xy=projections.to_lonlat(index.lines.xy)))
+def _with_found_facings(captures: list[Capture], trees: Trees) -> list[Capture]:
+    """Only their trunks show where photos look."""
+    streams = all_streams(captures)
+    for number, stream in enumerate(streams):
+        if stream.camera.facing == "auto":
+            facing = nearest_facing(trees.cameras[number].model.yaw if trees.cameras else 0)
+            streams[number] = replace(stream, camera=replace(stream.camera, facing=facing))
+    return with_streams(captures, streams)
 
 
-def _surveyed_km(index: StreetIndex) -> float:
-    return float(index.fields["length_m"][index.fields["sides"] > 0].sum() / 1000)
-
-
-def _fields(
-    trees: Trees, pictures: Sequence[TreePhoto], folder: Path | None, index: StreetIndex
-) -> dict[str, np.ndarray]:
-    """`video` and `time_s` say where each tree's picture was taken."""
-    return {
-        "number": np.arange(len(trees)) + 1,
-        "side": trees.side,
-        "offset_m": trees.offset_m.round(2),
-        "error_m": trees.error_m.round(2),
-        "confidence": trees.confidence.round(3),
-        "video": np.array([str(p.origin.path) for p in pictures], object),
-        "time_s": np.round([p.origin.time_s for p in pictures], 3),
-        "photo": np.array([folder and str(folder / p.file_name) for p in pictures], object),
-        "category": index.tree_category,
-    }
+def _none_left_out(trees: Trees) -> LeftOut:
+    none, boxes = np.zeros(0), [np.full(len(rows), -1) for rows in trees.tree_of_box]
+    return LeftOut(np.zeros((0, 2)), none.astype(object), none, none, none, boxes, none)

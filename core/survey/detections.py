@@ -19,6 +19,8 @@ class Detections:
     threshold: float = 0.5  # the confidence from which the detector trusts a box on its own
     # Of every frame seen, in its source. Empty if there is no source.
     number: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    # Of every frame seen, its `clear_halves`. Empty if all are clear.
+    clear: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
 
     @classmethod
     def none(cls) -> Detections:
@@ -34,4 +36,5 @@ class Detections:
             box=self.box[kept],
             confidence=self.confidence[kept],
             number=self.number[frames] if len(self.number) else self.number,
+            clear=self.clear[frames] if len(self.clear) else self.clear,
         )

@@ -26,10 +26,16 @@ def count_in_band(captures: list[Capture]) -> Trees:
         confidences.append(seen.confidence[counted])
         for x0, _, x1, _ in seen.box[counted]:
             half = "left" if x0 + x1 < seen.size[0] else "right"
-            sides.append(half if facing == "forward" else facing)
+            sides.append(_side(facing, half))
     unknown = np.full(len(sides), np.nan)
     xy, confidence = np.concatenate(places), np.concatenate(confidences)
     return Trees(xy, np.array(sides, object), unknown, unknown, confidence, tree_of_box)
+
+
+def _side(facing: str, half: str) -> str:
+    if facing == "rear":
+        return "right" if half == "left" else "left"
+    return facing if facing in ("left", "right") else half
 
 
 def _crossings(seen: Detections, located: np.ndarray) -> tuple[np.ndarray, list[int]]:

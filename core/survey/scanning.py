@@ -1,126 +1,205 @@
-"""Running the detector over chosen frames, once: its boxes are cached as they come."""
+"""The one pass over a stream's pictures: trunks are found, and cached as they come."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+import cv2
 import numpy as np
 
 from ..compute.array_cache import open_cache
 from ..compute.parallel import parallel_map
-from ..detection.detector import load_detector
+from ..detection.detector import Detector, load_detector
+from ..errors import UserError
 from ..media.source import FrameSource, by_part, first_frames
+from ..media.video import fitted
 from ..progress import SILENT, Progress
 from ..telemetry.trajectory import Trajectory
-from .capture import CameraStream, Capture, all_streams, each_stream, with_streams
+from .capture import CameraStream, Capture, each_stream, with_streams
 from .detections import Detections
+from .export.frames import keep, kept_frames
+from .frame_choice import frames_to_scan
+from .mapping.feature_tracks import FeatureTracks, far_apart
+from .mapping.matcher import open_matcher
+from .panoramas import AroundDetector
+from .visibility import clear_halves, thumbnail
 
-VERSION = 2  # raise it whenever a detector file would give other boxes for a frame
-STEP_M = 1.5
-SLOW_STEP_S = 1 / 3  # hand-held cameras swing, so a walk needs more frames than its length asks
-STILL_STEP_S = 2.0
+VERSION = 3  # raise it whenever a detector file would give another record for a frame
 WEAKEST = 0.5  # of the detector's threshold: weak boxes bridge the gaps in a track
-BATCH = 8
+LONGEST_SIDE = 4096  # pixels, of the pictures that are looked at
+BATCH, BATCH_PIXELS = 8, 17_000_000  # the most in a batch, of which two are held at once
+GIST = (8, 4)  # cells, whose mean greys tell a frame that repeats the one before
+SAME_GREY = 0.6
 
 T = TypeVar("T")
 
 
-def choose_frames(times: np.ndarray, route: Trajectory, every: bool = False) -> np.ndarray:
-    """Of the frames with a GPS position, `every` one or as few as tracking needs."""
-    located = np.flatnonzero(np.isfinite(route.xy_at(times)[:, 0]))
-    if every:
-        return located
-    metres, seconds = np.diff(route.distance_at(times)), np.diff(times)
-    due = np.maximum(metres / STEP_M, seconds / np.where(metres > 0, SLOW_STEP_S, STILL_STEP_S))
-    steps = np.floor(np.cumsum(np.r_[0, due]) + 1e-6)[located]
-    return np.union1d(located[np.unique(steps, return_index=True)[1]], located[-1:])
+class Task(NamedTuple):
+    """One worker's share."""
+
+    source: FrameSource
+    frames: np.ndarray
+    kept: np.ndarray  # those of the frames that a review will show
+    all_round: bool
+    far_apart: bool | None  # for matching features between the frames; None to match none
+
+
+class Scan(NamedTuple):
+    looks: dict[int, Look]  # of the frames that could be decoded
+    features: FeatureTracks
+    threshold: float  # the detector's
+
+
+@dataclass(frozen=True)
+class Look:
+    """What one frame showed."""
+
+    clear: int  # its `clear_halves`
+    gist: np.ndarray
+    boxes: np.ndarray  # rows of x0, y0, x1, y1 and confidence, in the source's pixels
+
+    def packed(self) -> np.ndarray:
+        return np.r_[self.clear, self.gist.ravel(), self.boxes.ravel()]
+
+    @classmethod
+    def unpacked(cls, record: np.ndarray) -> Look:
+        clear, gist, boxes = np.split(record.astype(float), [1, 1 + GIST[0] * GIST[1]])
+        return cls(int(clear[0]), gist, boxes.reshape(-1, 5))
 
 
 def scan_captures(
     captures: Sequence[Capture],
     detector: Path | None,
     every_frame: bool = False,
+    folder: Path | None = None,
     scheduler: str | None = None,
     progress: Progress = SILENT,
 ) -> list[Capture]:
-    """The captures with the detections of each stream."""
-    tasks = [
-        (part, frames)
-        for capture, stream in each_stream(captures)
-        for part, _, frames in by_part(
-            stream.source, choose_frames(stream.times, capture.trajectory, every_frame)
+    """The captures with each stream's detections. Frames for a review are kept in `folder`."""
+    pairs = each_stream(captures)
+    shares = [_tasks(stream, capture.trajectory, every_frame) for capture, stream in pairs]
+    tasks = [task for share in shares for task in share]
+    work = partial(scan, detector=detector, folder=folder)
+    results = iter(list(parallel_map(work, tasks, scheduler, progress)))
+    streams = []
+    for (capture, stream), share in zip(pairs, shares):
+        scans = [next(results) for _ in share]
+        firsts = first_frames(stream.source).tolist()
+        looks = {first + n: look for first, s in zip(firsts, scans) for n, look in s.looks.items()}
+        if lost := sum(len(task.frames) for task in share) - len(looks):
+            progress.warn(f"{lost} frames of {stream.name} are damaged, and were left out.")
+        _warn_of_blindness(stream, capture.trajectory, looks, progress)
+        seen = _detections(stream, _useful(looks, every_frame), scans[0].threshold)
+        features = FeatureTracks.joined([part.features for part in scans], firsts)
+        streams.append(replace(stream, detections=seen, features=features))
+    if not any(len(stream.detections.time) > 1 for stream in streams):
+        raise UserError(
+            "The pictures show no street: the camera was covered, dazzled or in the dark."
         )
-    ]
-    scans = list(parallel_map(partial(scan, detector=detector), tasks, scheduler, progress))
-    for (part, chosen), seen in zip(tasks, scans):
-        if lost := len(chosen) - len(seen.time):
-            progress.warn(f"{lost} frames of {part.name} are damaged, and were left out.")
-    remaining = iter(scans)
-    return with_streams(
-        captures,
-        [
-            replace(
-                stream, detections=_joined(stream, [next(remaining) for _ in stream.source.parts()])
-            )
-            for stream in all_streams(captures)
-        ],
-    )
+    return with_streams(captures, streams)
+
+
+def _tasks(stream: CameraStream, route: Trajectory, every_frame: bool) -> list[Task]:
+    frames = frames_to_scan(stream, route, every_frame)
+    distance = route.distance_at(stream.times[frames])
+    kept = frames[:0] if every_frame else frames[kept_frames(distance)]
+    far = None if every_frame else stream.source.stills or far_apart(distance)
+    parts = zip(by_part(stream.source, frames), by_part(stream.source, kept))
+    return [Task(part, own, shown, stream.all_round, far) for (part, _, own), (*_, shown) in parts]
 
 
 def scan(
-    task: tuple[FrameSource, np.ndarray], detector: Path | None, progress: Progress = SILENT
-) -> Detections:
-    """The trunks in those of a source's chosen frames that can be decoded."""
-    source, frames = task
-    model = load_detector(detector)
-    size = model.input_size(*source.size)
-    scale = np.r_[np.tile(np.divide(source.size, size), 2), 1]
-    keys = {frame: source.key(frame) for frame in frames.tolist()}
-    with open_cache("trunks", source.fingerprint, model.fingerprint, WEAKEST, VERSION) as cache:
-        new = [frame for frame, key in keys.items() if key not in cache]
+    task: Task, detector: Path | None, folder: Path | None = None, progress: Progress = SILENT
+) -> Scan:
+    """Decode those frames of which the caches lack something, once for all who need them."""
+    source = task.source
+    model = load_detector(detector, thorough=source.stills and not task.all_round)
+    model = AroundDetector(model) if task.all_round else model
+    keys = {frame: source.key(frame) for frame in task.frames.tolist()}
+    size, kept = fitted(source.size, LONGEST_SIDE), set(task.kept.tolist())
+    matched = task.frames[:0] if task.far_apart is None else task.frames
+    with (
+        open_cache("trunks", source.fingerprint, model.fingerprint, WEAKEST, VERSION) as cache,
+        open_matcher(source, matched, bool(task.far_apart), task.all_round) as matcher,
+    ):
+        new = {frame for frame, key in keys.items() if key not in cache}
         progress.info(
-            f"{source.name}: looking for trunks in {len(frames)} of {len(source.times)} "
-            f"frames, {len(frames) - len(new)} of them known from earlier runs."
+            f"{source.name}: looking for trunks in {len(keys)} of {len(source.times)} "
+            f"frames, {len(keys) - len(new)} of them known from earlier runs."
         )
-        for number, batch in enumerate(_batches_ahead(source.read(new, size))):
-            indices, rgb = zip(*batch)
-            found = model.detect(rgb, WEAKEST * model.threshold)
-            cache.add({keys[index]: boxes * scale for index, boxes in zip(indices, found)})
-            progress(number * BATCH / len(new))
-        seen = np.array([frame for frame, key in keys.items() if key in cache], int)
-        found = [cache[keys[frame]].reshape(-1, 5) for frame in seen.tolist()]
-    box, confidence = np.hsplit(np.concatenate([np.empty((0, 5)), *found]), [4])
-    frame = np.repeat(np.arange(len(seen)), list(map(len, found)))
+        wanted = sorted(new | matcher.wanted)
+        batch_size = int(np.clip(BATCH_PIXELS // (size[0] * size[1]), 2, BATCH))
+        pictures = source.read(wanted, size) if wanted else iter(())
+        for number, batch in enumerate(_batches_ahead(pictures, batch_size)):
+            unseen = {keys[frame]: rgb for frame, rgb in batch if frame in new}
+            looks = _look_at(list(unseen.values()), model, np.divide(source.size, size))
+            for frame, rgb in batch:
+                matcher.see(frame, rgb)
+                if folder and frame in kept:
+                    keep(folder, source, frame, rgb)
+            cache.add({key: look.packed() for key, look in zip(unseen, looks)})
+            matcher.save()
+            progress(number * batch_size / len(wanted))
+        found = {frame: Look.unpacked(cache[key]) for frame, key in keys.items() if key in cache}
+        return Scan(found, matcher.tracks(), model.threshold)
+
+
+def _look_at(pictures: list[np.ndarray], model: Detector, scale: np.ndarray) -> list[Look]:
+    looks = []
+    for rgb, boxes in zip(pictures, model.detect(pictures, WEAKEST * model.threshold)):
+        small = thumbnail(rgb)
+        gist = cv2.resize(small.mean(axis=2), GIST, interpolation=cv2.INTER_AREA)
+        looks.append(Look(clear_halves(small), gist, boxes * np.r_[scale, scale, 1]))
+    return looks
+
+
+def _useful(looks: dict[int, Look], with_repeats: bool) -> dict[int, Look]:
+    """Without the frames that show nothing, and those that show what the one before did."""
+    useful, before = {}, np.array(np.inf)
+    for frame, look in looks.items():
+        if look.clear and (with_repeats or np.abs(look.gist - before).max() > SAME_GREY):
+            useful[frame], before = look, look.gist
+    return useful
+
+
+def _detections(stream: CameraStream, looks: dict[int, Look], threshold: float) -> Detections:
+    number = np.array(list(looks), int)
+    rows = np.concatenate([np.empty((0, 5)), *(look.boxes for look in looks.values())])
+    box, confidence = rows[:, :4], rows[:, 4]
     return Detections(
-        source.size, source.times[seen], frame, box, confidence[:, 0], model.threshold, seen
-    )
-
-
-def _joined(stream: CameraStream, parts: Sequence[Detections]) -> Detections:
-    """The scans of a stream's parts as one, in its frame numbers and on the trajectory's clock."""
-    firsts = first_frames(stream.source)
-    number = np.concatenate([first + part.number for first, part in zip(firsts, parts)])
-    before = np.cumsum([0, *(len(part.time) for part in parts)])
-    return replace(
-        parts[0],
+        size=stream.source.size,
         time=stream.times[number],
-        frame=np.concatenate([part.frame + count for part, count in zip(parts, before)]),
-        box=np.concatenate([part.box for part in parts]),
-        confidence=np.concatenate([part.confidence for part in parts]),
+        frame=np.repeat(np.arange(len(looks)), [len(look.boxes) for look in looks.values()]),
+        box=box,
+        confidence=confidence,
+        threshold=threshold,
         number=number,
+        clear=np.array([look.clear for look in looks.values()], int),
     )
 
 
-def _batches_ahead(items: Iterator[T]) -> Iterator[list[T]]:
+def _warn_of_blindness(
+    stream: CameraStream, route: Trajectory, looks: dict[int, Look], progress: Progress
+) -> None:
+    strides = np.diff(route.distance_at(stream.times[list(looks)]))
+    blind = np.array([not look.clear for look in looks.values()], bool)
+    if (metres := strides[blind[1:]].sum()) > 10:
+        progress.warn(
+            f"The camera of {stream.name} is covered, dazzled or in the dark along {metres:.0f} m, "
+            "which are left unsurveyed."
+        )
+
+
+def _batches_ahead(items: Iterator[T], size: int) -> Iterator[list[T]]:
     """The items in batches, the next being made in a thread while the caller works on one."""
     with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(list, islice(items, BATCH))
+        coming = thread.submit(list, islice(items, size))
         while batch := coming.result():
-            coming = thread.submit(list, islice(items, BATCH))
+            coming = thread.submit(list, islice(items, size))
             yield batch

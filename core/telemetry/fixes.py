@@ -28,6 +28,9 @@ class Fixes:
     def during(self, start: float, end: float) -> np.ndarray:
         return (self.time >= start) & (self.time <= end)
 
+    def later_by(self, seconds: float) -> Fixes:
+        return Fixes(self.time + seconds, self.lonlat, self.speed)
+
     def take(self, chosen: np.ndarray) -> Fixes:
         speed = None if self.speed is None else self.speed[chosen]
         return Fixes(self.time[chosen], self.lonlat[chosen], speed)

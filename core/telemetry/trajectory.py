@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import UserError
-from .stops import hold_still
+from .stops import STOPS, hold_still
 from .whittaker import SMOOTHING, interpolate, jitter_of, whittaker_smooth
 
 
@@ -47,6 +47,21 @@ class Trajectory:
 
     def distance_at(self, time: np.ndarray) -> np.ndarray:
         return np.interp(time, self.time, self.distance)
+
+    def without(self, spans: np.ndarray) -> Trajectory:
+        """With a gap in each row of start and end time, across which no distance is travelled."""
+        if not len(spans):
+            return self
+        gone = ((self.time[:, None] > spans[:, 0]) & (self.time[:, None] < spans[:, 1])).any(axis=1)
+        steps = np.where(gone[1:] | gone[:-1], 0, np.diff(self.distance))
+        # Next to a cusp the heading is that of no real travel, so it is taken from further off.
+        to_ends = np.abs(self.distance[:, None] - self.distance_at(spans.ravel())).min(axis=1)
+        sound = ~gone & (to_ends > STOPS.heading_reach_m[1] + self.jitter_m)
+        heading = self.heading
+        if sound.any():
+            heading = np.interp(self.time, self.time[sound], np.unwrap(heading[sound]))
+        xy = np.where(gone[:, None], np.nan, self.xy)
+        return replace(self, xy=xy, heading=heading, distance=np.r_[0, np.cumsum(steps)])
 
 
 def smooth_route(time: np.ndarray, xy: np.ndarray, speed: np.ndarray | None = None) -> Trajectory:

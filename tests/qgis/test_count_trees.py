@@ -63,7 +63,7 @@ def test_segments_follow_the_streets_that_were_driven(run, kitti):
     segments = result["SEGMENTS"]
     assert values(segments, "name") == ["Driven"] * 3
     assert values(segments, "trees") == [None, result["TREE_COUNT"], None]
-    assert values(segments, "length_m")[1] == pytest.approx(60, abs=6)
+    assert values(segments, "length_m")[1] == pytest.approx(54, abs=3)
     with pytest.raises(QgsProcessingException, match="none of the streets"):
         run("counttrees", **kitti, STREETS=make_layer(lines[1:], "EPSG:4326"))
 

@@ -5,19 +5,25 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from ...compute.parallel import parallel_map
 from ...media.source import FrameSource, Origin, locate
 from ...progress import SILENT, Progress
 from ...storage import replacing
 from ..capture import CameraStream
+from ..mapping.results import Placed
 
 TREE_HEIGHT, CROWN = 5.0, 1.6  # a tree's greatest height and least width, in trunk heights
 SHAPE = 0.75  # a picture's width over its height
 LONGEST_SIDE = 1280
+NEARLY, USABLE = 0.75, 0.25  # shares of the best view's merit: for the photo, and for the others
+OTHER_ANGLE = 0.3  # of a crop's width
 
 
 @dataclass(frozen=True)
@@ -37,22 +43,59 @@ class TreePhoto:
         return f"{self.source.fingerprint[:10]}-{self.source.key(self.frame)}-{crop}.jpg"
 
 
-def choose_photos(
-    streams: Sequence[CameraStream], tree_of_box: Sequence[np.ndarray]
-) -> list[TreePhoto]:
-    """For each tree in turn, the view in which it is large, plain to see and least cut off."""
-    best: dict[int, tuple[float, TreePhoto]] = {}
-    for stream, trees in zip(streams, tree_of_box):
-        seen = stream.detections
+def choose_views(
+    streams: Sequence[CameraStream], placed: Placed, most: int
+) -> list[list[TreePhoto]]:
+    """For each row, the view in which it is large, plain to see and least cut off; then others.
+
+    Of nearly equal views the one that takes least decoding wins. The others take next to none.
+    """
+    offers: list[list[_Offer]] = [[] for _ in range(len(placed))]
+    for number, (stream, rows) in enumerate(zip(streams, placed.tree_of_box)):
+        seen, keys = stream.detections, stream.source.key_frames
         crops, merit = frame_trees(seen.box, seen.size)
-        merit = merit * seen.confidence**2
-        boxes = np.argsort(-merit, kind="stable")
-        for tree, first in zip(*np.unique(trees[boxes], return_index=True)):
-            box = boxes[first]
-            if tree >= 0 and (tree not in best or merit[box] > best[tree][0]):
-                part, frame = locate(stream.source, seen.number[seen.frame[box]])
-                best[tree] = merit[box], TreePhoto(part, frame, tuple(crops[box].tolist()))
-    return [best[tree][1] for tree in sorted(best)]
+        merit, frame = merit * seen.confidence**2, seen.number[seen.frame]
+        key = keys[np.maximum(np.searchsorted(keys, frame, "right") - 1, 0)]
+        for box in np.flatnonzero(rows >= 0):
+            crop = tuple(crops[box].tolist())
+            offer = _Offer(merit[box], number, int(frame[box]), int(key[box]), crop)
+            offers[rows[box]].append(offer)
+    return [
+        [TreePhoto(*locate(streams[o.stream].source, o.frame), o.crop) for o in _pick(own, most)]
+        for own in offers
+    ]
+
+
+class _Offer(NamedTuple):
+    merit: float
+    stream: int
+    frame: int
+    key: int  # the frame from which it is decoded
+    crop: tuple[int, int, int, int]
+
+
+def _pick(offers: list[_Offer], most: int) -> list[_Offer]:
+    offers = sorted(offers, key=lambda offer: -offer.merit)
+    good = [offer for offer in offers if offer.merit >= NEARLY * offers[0].merit]
+    chosen = [min(good, key=lambda offer: offer.frame - offer.key)]
+    best = chosen[0]
+    for offer in offers:
+        on_the_way = (offer.stream, offer.key) == (
+            best.stream,
+            best.key,
+        ) and offer.frame < best.frame
+        cheap = on_the_way or offer.frame == offer.key
+        apart = all(_differ(offer, other) for other in chosen)
+        if len(chosen) < most and cheap and apart and offer.merit >= USABLE * best.merit:
+            chosen.append(offer)
+    return chosen
+
+
+def _differ(one: _Offer, other: _Offer) -> bool:
+    """Whether the tree has moved across the picture, and so is seen from another angle."""
+    (a0, _, a1, _), (b0, _, b1, _) = one.crop, other.crop
+    moved = abs(a0 + a1 - b0 - b1) / 2 > OTHER_ANGLE * (a1 - a0)
+    return one.stream != other.stream or (moved and one.frame != other.frame)
 
 
 def frame_trees(trunks: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -69,15 +112,20 @@ def frame_trees(trunks: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, 
     return crops.astype(int), height * shown_across**2 * np.sqrt(shown_up)
 
 
-def by_source(photos: Sequence[TreePhoto]) -> list[list[TreePhoto]]:
-    groups = defaultdict(list)
-    for photo in photos:
-        groups[id(photo.source)].append(photo)
-    return list(groups.values())
+def save_photos(
+    views: Sequence[Sequence[TreePhoto]],
+    folder: Path,
+    scheduler: str | None = None,
+    progress: Progress = SILENT,
+) -> None:
+    """Write the pictures that the folder lacks."""
+    by_source = defaultdict(list)
+    for photo in (photo for own in views for photo in own):
+        by_source[id(photo.source)].append(photo)
+    list(parallel_map(partial(_save, folder=folder), [*by_source.values()], scheduler, progress))
 
 
-def save_photos(photos: Sequence[TreePhoto], folder: Path, progress: Progress = SILENT) -> None:
-    """Write those of one source's photos that the folder lacks."""
+def _save(photos: Sequence[TreePhoto], folder: Path, progress: Progress = SILENT) -> None:
     missing = defaultdict(list)
     for photo in photos:
         if not (folder / photo.file_name).exists():

@@ -1,124 +1,121 @@
-"""How the picture moves, at a few moments of a video, and which way the camera faces."""
+"""Sparse optical flow (Shi-Tomasi corners, pyramidal Lucas-Kanade) at moments of a video."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from ...compute.array_cache import open_cache
-from ...errors import UserError
-from ...media.source import FrameSource, by_part, frame_s
+from ...media.source import FrameSource, by_part, duration_s, frame_s
 from ...media.video import fitted, nearest
 from ...progress import SILENT, Progress
+from ..visibility import clear_halves, thumbnail, upright_cues
 
-VERSION = 2  # raise it whenever a pair of frames would give other figures
-SIDE = 320  # pixels along the longer side of the pictures compared
-PAIR_S = 1 / 15  # long enough to show a walk, short enough to follow a drive
-FEWEST_CORNERS = 20
-STILL_FLOW = 0.005  # picture lengths a second
+VERSION = 3  # raise it whenever a pair of frames would give other figures
 
 
 @dataclass(frozen=True)
-class Motion:
-    """Speeds are in lengths of the picture's longer side a second; NaN where it shows nothing."""
+class FlowParameters:
+    """Set by hand, for the least decoding that still shows stops and turns."""
 
+    side_px: int = 320  # along the longer side of the pictures compared
+    pair_s: float = 1 / 15  # long enough to show a walk, short enough to follow a drive
+    every_s: float = 2.0  # between probes
+    fewest_probes: int = 16
+    corners: int = 200
+    fewest_corners: int = 20
+    round_trip_px: float = 0.7  # a corner followed there and back must come home within this
+
+
+FLOW = FlowParameters()
+_LAYOUT = np.dtype(
+    [
+        ("start", "<f4", (FLOW.corners, 2)),
+        ("end", "<f4", (FLOW.corners, 2)),
+        ("followed", "<f4"),
+        ("upright", "<f4", 2),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Corners followed through a pair of frames at each probe. Missing values are NaN."""
+
+    size: tuple[int, int]  # of the pictures compared
     time: np.ndarray
-    left: np.ndarray  # rightward speed of the picture's left part
-    right: np.ndarray  # and of its right part
-    flow: np.ndarray  # speed of the nearer things, in any direction
-    followed: np.ndarray  # share of the details that were found again in the very next frame
+    seconds: np.ndarray  # between the pair's frames
+    start: np.ndarray  # probes × corners × (x, y)
+    end: np.ndarray
+    followed: np.ndarray  # the share of the corners that were found again
+    upright: np.ndarray  # `upright_cues`
 
-    def take(self, chosen: np.ndarray) -> Motion:
-        return Motion(*(values[chosen] for values in vars(self).values()))
-
-
-def measure_motion(moments: tuple[FrameSource, np.ndarray], progress: Progress = SILENT) -> Motion:
-    """A source's motion at about these times."""
-    source, times = moments
-    gap = max(1, round(PAIR_S / frame_s(source)))
-    rows = []
-    parts = by_part(source, np.unique(nearest(source.times, times)))
-    for video, first, frames in progress.each(parts):
-        frames = _cheaply_decoded(video, frames, len(source.times) / len(times) / 2)
-        frames = frames[frames + gap < len(video.times)]
-        before, after = source.times[first + frames], source.times[first + frames + gap]
-        shifts = compare_frames(video, frames, gap)
-        speeds = shifts[:, :3] / (after - before)[:, None]
-        rows.append(np.column_stack([(before + after) / 2, speeds, shifts[:, 3]]))
-    return Motion(*np.concatenate(rows).T)
+    def turned(self) -> Flow:
+        """As in the pictures turned upside down."""
+        return replace(self, start=self.size - self.start, end=self.size - self.end)
 
 
-def find_facing(motion: Motion, name: str) -> str:
-    """Where the camera looks, from its motion while the vehicle moves.
-
-    Ahead, the two parts of the picture move apart; to one side, they move the same way.
-    """
-    known = np.isfinite(motion.left + motion.right)
-    if known.sum() < 3:
-        raise UserError(
-            f"The pictures of {name} do not show which way the camera faces. Set the camera "
-            "direction (CAMERA) to left, right or forward."
-        )
-    if np.nanmax(motion.flow) < STILL_FLOW:  # a parked vehicle's GPS wanders
-        raise UserError(
-            f"The picture of {name} does not move, although its GPS does. Trees are placed by "
-            "passing them: use a recording of a drive or a walk."
-        )
-    pan = np.median((motion.left + motion.right)[known])
-    spread = np.median((motion.right - motion.left)[known])
-    if abs(pan) > abs(spread):
-        return "right" if pan > 0 else "left"
-    if spread < 0:
-        raise UserError(
-            f"The camera of {name} seems to face backwards, which is not supported. Film ahead or "
-            "to one side; if you did, set the camera direction (CAMERA)."
-        )
-    return "forward"
-
-
-def _cheaply_decoded(video: FrameSource, frames: np.ndarray, reach: float) -> np.ndarray:
-    """The frames, each moved to a key frame if one is within reach."""
-    keys = video.key_frames
+def probe_flow(source: FrameSource, progress: Progress = SILENT) -> Flow:
+    """The flow at even intervals, moved to key frames, where it costs least to decode."""
+    count = max(FLOW.fewest_probes, round(duration_s(source) / FLOW.every_s))
+    count = min(count, len(source.times))
+    times = np.linspace(0, duration_s(source), count, endpoint=False)
+    frames, keys = nearest(source.times, times), source.key_frames
     key = keys[nearest(keys, frames)]
-    return np.unique(np.where(np.abs(key - frames) <= reach, key, frames))
+    frames = np.unique(np.where(np.abs(key - frames) <= len(source.times) / count / 2, key, frames))
+    return flow_at(source, frames, max(1, round(FLOW.pair_s / frame_s(source))), progress)
 
 
-def compare_frames(video: FrameSource, frames: np.ndarray, gap: int) -> np.ndarray:
-    """Rows of `Motion`'s left, right, flow and followed, as shifts over `gap` frames from each."""
-    size = fitted(video.size, SIDE)
-    with open_cache("motion", video.fingerprint, gap, VERSION) as cache:
-        new = [frame for frame in frames.tolist() if frame not in cache]
-        grey = {
-            index: cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-            for index, rgb in video.read(np.add.outer(new, [0, 1, gap]).ravel(), size)
-        }
-        cache.add({n: _compare([grey.get(n + step) for step in (0, 1, gap)]) for n in new})
-        return np.reshape([cache[frame] for frame in frames.tolist()], (-1, 4)).astype(float)
+def flow_at(source: FrameSource, frames: np.ndarray, gap: int, progress: Progress = SILENT) -> Flow:
+    """The flow from each of the increasing frames to the one `gap` later in the same file."""
+    size = fitted(source.size, FLOW.side_px)
+    rows, firsts = [np.zeros(0, _LAYOUT)], [np.zeros(0, int)]
+    parts = by_part(source, frames)
+    for done, (part, first, own) in enumerate(parts):
+        own = own[own + gap < len(part.times)]
+        share = progress.part(done / len(parts), (done + 1) / len(parts))
+        rows += _pairs(part, own.tolist(), gap, size, share)
+        firsts.append(first + own)
+    found, before = np.concatenate(rows), np.concatenate(firsts)
+    start, end = source.times[before], source.times[before + gap]
+    columns = (found[name].astype(float) for name in ("start", "end", "followed", "upright"))
+    return Flow(size, (start + end) / 2, end - start, *columns)
 
 
-def _compare(pictures: list) -> np.ndarray:
-    first, second, last = pictures
-    if any(grey is None for grey in pictures):
-        return np.full(4, np.nan)
-    corners = cv2.goodFeaturesToTrack(first, 200, 0.01, 7)
-    if corners is None or len(corners) < FEWEST_CORNERS:
-        return np.full(4, np.nan)
-    followed = len(_follow(corners, first, second)[0]) / len(corners)
-    start, shift = _follow(corners, first, last)
-    if len(start) < FEWEST_CORNERS / 2:
-        return np.array([np.nan, np.nan, np.nan, followed])
-    across, shift = start[:, 0] / first.shape[1], shift / max(first.shape)
-    parts = (shift[across < 0.4, 0], shift[across > 0.6, 0])
-    left, right = (part.mean() if len(part) else np.nan for part in parts)
-    # The upper quartile passes over a bonnet, a timestamp and the far distance.
-    return np.array([left, right, np.quantile(np.hypot(*shift.T), 0.75), followed])
+def _pairs(
+    part: FrameSource, frames: list[int], gap: int, size: tuple[int, int], progress: Progress
+) -> list[np.ndarray]:
+    with open_cache("motion", part.fingerprint, gap, VERSION) as cache:
+        new = {frame for frame in frames if frame not in cache}
+        waiting, found = {}, dict.fromkeys(new, _unknown())
+        for index, rgb in part.read(sorted({*new, *(frame + gap for frame in new)}), size):
+            progress(index / len(part.times))
+            if index in new:
+                waiting[index] = rgb
+            if index - gap in waiting:
+                found[index - gap] = compare(waiting.pop(index - gap), rgb)
+        cache.add({frame: row.view("<f4") for frame, row in found.items()})
+        return [cache[frame].view(_LAYOUT) for frame in frames]
 
 
-def _follow(corners: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The corners that can be followed from one picture to another and back, and their shifts."""
-    there, found, _ = cv2.calcOpticalFlowPyrLK(a, b, corners, np.empty(0), winSize=(15, 15))
-    back, _, _ = cv2.calcOpticalFlowPyrLK(b, a, there, np.empty(0), winSize=(15, 15))
-    kept = (found[:, 0] > 0) & (np.hypot(*(back - corners)[:, 0].T) < 0.7)
-    return corners[kept, 0], (there - corners)[kept, 0]
+def _unknown() -> np.ndarray:
+    return np.full(_LAYOUT.itemsize // 4, np.nan, "<f4").view(_LAYOUT)
+
+
+def compare(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One record of `Flow`'s start, end, followed and upright, from two RGB pictures."""
+    row, small = _unknown(), thumbnail(first)
+    a, b = (cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) for rgb in (first, second))
+    corners = cv2.goodFeaturesToTrack(a, FLOW.corners, 0.005, 9)
+    if corners is None or len(corners) < FLOW.fewest_corners or not clear_halves(small):
+        return row
+    there, found, _ = cv2.calcOpticalFlowPyrLK(a, b, corners, np.empty(0), winSize=(13, 13))
+    back, _, _ = cv2.calcOpticalFlowPyrLK(b, a, there, np.empty(0), winSize=(13, 13))
+    kept = (found[:, 0] > 0) & (np.hypot(*(back - corners)[:, 0].T) < FLOW.round_trip_px)
+    row["followed"], row["upright"] = kept.mean(), upright_cues(small)
+    if kept.sum() >= FLOW.fewest_corners / 2:
+        row["start"][0, : kept.sum()] = corners[kept, 0]
+        row["end"][0, : kept.sum()] = there[kept, 0]
+    return row

@@ -1,15 +1,14 @@
-"""Giving each stream its GPS fixes: its own, or its part of the user's tracks."""
+"""Giving each stream its GPS fixes: its own, its part of the user's tracks, or another camera's."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from ...compute.parallel import parallel_map
 from ...errors import UserError
 from ...media.video import nearest
 from ...progress import SILENT, Progress
@@ -18,14 +17,14 @@ from ...telemetry.projection import LocalProjections, ground_distance
 from ...telemetry.tracks.readers import read_track
 from ...telemetry.trajectory import Trajectory, smooth_route
 from ..capture import CameraStream
-from .edits import check_real_time, check_uncut
-from .optical_flow import Motion, measure_motion
-from .time_offset import DRIFT_S, ZONES_S, coverage, find_start, mismatch
+from ..inputs.edits import check_real_time
+from .time_offset import CLOCK, ZONES_S, Start, coverage, find_start, mismatch
 
-PROBES = (16, 400)  # the fewest and the most moments at which picture and track are compared
-MARGIN_S = 60.0  # of track beyond a stream's ends, which steadies the route there
-APART_M = 200.0
+MARGIN_S = 60.0  # of track beyond a stream's ends, which steadies the trajectory there
+OTHER_VEHICLE_M = 200.0  # between two tracks at one time
+OTHER_RECEIVER_M = 25.0  # between a track and the camera's own GPS
 LONGEST_SEARCH_S = 48 * 3600  # of track, for a video without a time
+TOGETHER_S = 2.0  # the cameras of one recorder start and stop within this
 
 Tracks = dict[Path, list[Fixes]]
 
@@ -35,64 +34,117 @@ def read_tracks(paths: Sequence[Path]) -> Tracks:
 
 
 def trajectory_of(fixes: Fixes, projections: LocalProjections | None = None) -> Trajectory:
-    """The smoothed route, on the sheet of the projections that is nearest to its middle."""
-    xy = (projections or LocalProjections.around([fixes.middle])).to_metres(
-        fixes.lonlat, fixes.middle
-    )
-    return smooth_route(fixes.time, xy, fixes.speed)
+    """The smoothed trajectory, on the sheet of the projections that is nearest to its middle."""
+    sheets = projections or LocalProjections.around([fixes.middle])
+    return smooth_route(fixes.time, sheets.to_metres(fixes.lonlat, fixes.middle), fixes.speed)
 
 
 def with_fixes(
     streams: Sequence[CameraStream],
     tracks: Tracks,
     offset_s: float | None = None,
-    scheduler: str | None = None,
     progress: Progress = SILENT,
-) -> list[tuple[CameraStream, Fixes]]:
-    """Each stream with its fixes, on its own clock. Tracks come before a GoPro's own GPS."""
-    if not tracks:
-        return [(stream, _own_fixes(stream)) for stream in streams]
-    # A GoPro's own GPS has already put its frames on real time.
-    videos = [video for each in streams if not each.fixes for video in each.source.parts()]
-    list(parallel_map(check_uncut, videos, scheduler, progress.part(0, 0.1)))
-    motions: list[Motion | None] = [None] * len(streams)
-    if offset_s is None:
-        moments = [(stream.source, _probe_times(stream)) for stream in streams]
-        motions = list(parallel_map(measure_motion, moments, scheduler, progress.part(0.1, 1)))
-    elif len(streams) > 1 and (untimed := [r.name for r in streams if r.start is None]):
+) -> list[CameraStream]:
+    """Each stream with fixes on its own clock, and with its start by theirs.
+
+    Tracks come before a video's own GPS, and after a photo's.
+    """
+    untimed = [stream.name for stream in streams if stream.start is None and not stream.fixes]
+    if tracks and offset_s is not None and untimed and len(streams) > 1:
         raise UserError(
             f"{untimed[0]} does not say when it began, so one time offset cannot place both it and "
-            "the other videos. Count it in a run of its own, or leave the offset empty."
+            "the other imagery. Count it in a run of its own, or leave the offset empty."
         )
-    placed = []
-    for stream, motion in zip(streams, motions):
+    placer, rigs = _Placer(offset_s, progress), _by_recorder(streams)
+    placed: list[CameraStream] = []
+    for rig in progress.each(rigs):
+        first = rig[0]
+        if first.fixes and (first.source.stills or not tracks):
+            placed.append(first)
+            continue
         try:
-            track = _track_for(stream, tracks, offset_s or 0)
-            fixes = _part_of(track, stream, motion, offset_s or 0, progress)
+            placed += placer.place(rig, tracks or _borrowed(first, streams))
         except UserError as error:
-            if not stream.fixes:
+            if first.fixes:
+                progress.warn(f"{error} The camera's own GPS is used instead.")
+                placed.append(first)
+            elif first.source.stills and (placed or rig is not rigs[-1]):
+                progress.warn(f"{error} These photos are left out.")  # one sequence of many
+            else:
                 raise
-            progress.warn(f"{error} The camera's own GPS is used instead.")
-            fixes = stream.fixes
-        placed.append((stream, fixes))
     return placed
 
 
-def _own_fixes(stream: CameraStream) -> Fixes:
-    if stream.fixes:
-        return stream.fixes
+def _by_recorder(streams: Sequence[CameraStream]) -> list[list[CameraStream]]:
+    """Videos without GPS that start and stop together share a clock. Others are alone."""
+    rigs: list[list[CameraStream]] = []
+    for stream in sorted(streams, key=lambda stream: stream.start or 0):
+        if rigs and _together(rigs[-1][0], stream):
+            rigs[-1].append(stream)
+        else:
+            rigs.append([stream])
+    return rigs
+
+
+def _together(one: CameraStream, other: CameraStream) -> bool:
+    if one.start is None or other.start is None or one.fixes or other.fixes:
+        return False
+    apart_s = max(abs(one.start - other.start), abs(one.duration_s - other.duration_s))
+    return apart_s <= TOGETHER_S and not (one.source.stills or other.source.stills)
+
+
+def _borrowed(stream: CameraStream, streams: Sequence[CameraStream]) -> Tracks:
+    """The GPS of videos as long as this one: a dashcam writes it into its front camera's only."""
+    tracks = {
+        other.source.origin(0).path: [other.fixes.later_by(other.start)]
+        for other in streams
+        if other.fixes and other.start and abs(other.duration_s - stream.duration_s) <= TOGETHER_S
+    }
+    if tracks:
+        return tracks
     start, when = stream.start, f"{stream.duration_s:.0f} s long"
     if start is not None:
         when = describe_span(start, start + stream.duration_s)
     raise UserError(
         f"{stream.name} ({when}) holds no GPS positions: the camera has no GPS or had no fix, "
-        "or an editor removed them. Add the drive's GPX track (GPS), or use the original files."
+        "or an editor removed them. Add the drive's track (GPS), or use the original files."
     )
 
 
-def _probe_times(stream: CameraStream) -> np.ndarray:
-    count = np.clip(round(stream.duration_s), *PROBES)
-    return np.linspace(0, stream.duration_s, count, endpoint=False)
+@dataclass
+class _Placer:
+    offset_s: float | None
+    progress: Progress
+    _routes: dict[bytes, Trajectory] = field(
+        default_factory=dict
+    )  # a day's takes seconds to smooth
+
+    def place(self, rig: list[CameraStream], tracks: Tracks) -> list[CameraStream]:
+        first = rig[0]
+        track = _track_for(first, tracks, self.offset_s or 0)
+        if self.offset_s is None:
+            check_real_time(first, np.ptp(track.time))
+            start = find_start(rig, self._route(track), track.middle[0], self.progress)
+        else:
+            start = Start(self.offset_s + (first.start or track.time[0]), 0.0)
+        return [self._on(track, s, start, (s.start or 0) - (first.start or 0)) for s in rig]
+
+    def _route(self, track: Fixes) -> Trajectory:
+        key = track.time[[0, -1]].tobytes() + track.lonlat.sum(axis=0).tobytes()
+        if key not in self._routes:
+            self._routes = {key: trajectory_of(track)}
+        return self._routes[key]
+
+    def _on(self, track: Fixes, stream: CameraStream, start: Start, later_s: float) -> CameraStream:
+        time = start.time + later_s
+        part = _around(track, time, stream.duration_s, MARGIN_S).later_by(-time)
+        if not (covered := _share_covered(part, stream)):
+            raise mismatch(stream, track.time, self.offset_s or 0)
+        if stream.fixes and apart_m(stream.fixes, part) > OTHER_RECEIVER_M:
+            raise UserError(f"The GPS track is far from where {stream.name} was filmed.")
+        if stream.fixes and covered < 0.9 * _share_covered(stream.fixes, stream):
+            raise UserError(f"The GPS track covers only {covered:.0%} of {stream.name}.")
+        return replace(stream, start=time, fixes=part, clock_sigma_s=start.sigma_s)
 
 
 def _track_for(stream: CameraStream, tracks: Tracks, offset_s: float) -> Fixes:
@@ -105,7 +157,7 @@ def _track_for(stream: CameraStream, tracks: Tracks, offset_s: float) -> Fixes:
         if np.ptp(spans) > LONGEST_SEARCH_S:
             raise mismatch(stream, np.sort(spans, axis=None))
         return _as_one(given)
-    day = stream.start + offset_s, stream.duration_s, ZONES_S.max() + DRIFT_S
+    day = stream.start + offset_s, stream.duration_s, ZONES_S.max() + CLOCK.worst_drift_s
     parts = [(path, near) for path, part in given if len(near := _around(part, *day)) > 1]
     if not parts:
         raise mismatch(stream, spans[np.abs(spans - day[0]).min(axis=1).argmin()], offset_s)
@@ -114,54 +166,40 @@ def _track_for(stream: CameraStream, tracks: Tracks, offset_s: float) -> Fixes:
 
 def _as_one(parts: list[tuple[Path, Fixes]]) -> Fixes:
     for (one, a), (other, b) in combinations(parts, 2):
-        if _in_two_places(a, b):
+        if apart_m(a, b) > OTHER_VEHICLE_M:
             raise UserError(
                 f"Tracks in {one.name} and {other.name} are in different places at the same time "
                 f"({describe_span(max(a.time[0], b.time[0]), min(a.time[-1], b.time[-1]))}). Give "
-                "only this drive's track, or name each GPX file like its video."
+                "only this drive's track, or name each track's file like its video."
             )
-    # Two receivers disagree by metres, so the fuller track has its span to itself.
+    return fullest_first([part for _, part in parts])
+
+
+def fullest_first(parts: Sequence[Fixes]) -> Fixes:
+    """The tracks as one. Two receivers disagree by metres, so the fuller has its span to itself."""
     kept: list[Fixes] = []
-    for _, part in sorted(parts, key=lambda named_part: -len(named_part[1])):
+    for part in sorted(parts, key=len, reverse=True):
         for fuller in kept:
             part = part.take(~part.during(fuller.time[0], fuller.time[-1]))
         kept += [part] if part else []
     return merge_fixes(kept)
 
 
-def _in_two_places(a: Fixes, b: Fixes) -> bool:
-    if min(a.time[-1], b.time[-1]) <= max(a.time[0], b.time[0]):
-        return False
-    closest = nearest(b.time, a.time)
-    at_once = np.abs(b.time[closest] - a.time) < 5
-    metres = ground_distance(a.lonlat[at_once], b.lonlat[closest[at_once]])
-    return bool(at_once.any() and np.median(metres) > APART_M)
-
-
-def _part_of(
-    track: Fixes, stream: CameraStream, motion: Motion | None, offset_s: float, progress: Progress
-) -> Fixes:
-    """The fixes during the stream. Without its `motion`, the offset is taken as given."""
-    if motion is None:
-        start = offset_s + (track.time[0] if stream.start is None else stream.start)
-    else:
-        check_real_time(stream.source, motion, np.ptp(track.time))
-        start = find_start(stream, trajectory_of(track), motion, track.middle[0], progress)
-    part = _around(track, start, stream.duration_s, MARGIN_S)
-    part = replace(part, time=part.time - start)
-    if not (covered := _share_covered(part, stream)):
-        raise mismatch(stream, track.time, offset_s)
-    if stream.fixes and _in_two_places(stream.fixes, part):
-        raise UserError(f"The GPS track is far from where {stream.name} was filmed.")
-    if stream.fixes and covered < 0.9 * _share_covered(stream.fixes, stream):
-        raise UserError(f"The GPS track covers only {covered:.0%} of {stream.name}.")
-    return part
+def apart_m(a: Fixes, b: Fixes) -> float:
+    """The median distance between two tracks while both run; NaN if they never do."""
+    a = a.take(a.during(b.time[0], b.time[-1]))
+    a = a.take(np.abs(b.time[nearest(b.time, a.time)] - a.time) < 5)
+    if not a:
+        return np.nan
+    lon, lat = np.unwrap(b.lonlat[:, 0], period=360), b.lonlat[:, 1]
+    there = np.column_stack([np.interp(a.time, b.time, axis) for axis in (lon, lat)])
+    return float(np.median(ground_distance(a.lonlat, there)))
 
 
 def _share_covered(fixes: Fixes, stream: CameraStream) -> float:
-    return (
-        coverage(trajectory_of(fixes), np.zeros(1), stream.duration_s)[0] if len(fixes) > 1 else 0
-    )
+    if len(fixes) < 2:
+        return 0
+    return coverage(trajectory_of(fixes), np.zeros(1), stream.duration_s)[0]
 
 
 def _around(track: Fixes, start: float, duration_s: float, margin_s: float) -> Fixes:

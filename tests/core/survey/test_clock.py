@@ -1,5 +1,7 @@
 """The search for the offset, with made-up motion. `test_counting` uses real pictures."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,7 @@ from streettrees.errors import UserError
 from streettrees.media.source import NoPictures
 from streettrees.progress import Progress
 from streettrees.survey.capture import CameraStream
-from streettrees.survey.sync.optical_flow import Motion, find_facing
+from streettrees.survey.sync.egomotion import Motion
 from streettrees.survey.sync.time_offset import find_start
 from streettrees.telemetry.trajectory import Trajectory
 from tests.core.films import NOON
@@ -32,14 +34,14 @@ def route(speed, start):
 
 
 def motion(speed):
-    flow = 0.06 * speed * np.random.default_rng(1).lognormal(0, 0.5, len(speed))
-    return Motion(VIDEO, flow, flow, flow, np.ones(len(speed)))
+    seen = 0.06 * speed * np.random.default_rng(1).lognormal(0, 0.3, len(speed))
+    return Motion(VIDEO, seen, np.zeros(len(speed)), np.ones(len(speed)))
 
 
 def start_of(stamp, seen, track, local_time=False, warnings=None):
     stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), stamp, local_time)
     progress = Progress(warn=([] if warnings is None else warnings).append)
-    return find_start(stream, track, motion(seen), 8.0, progress) - NOON
+    return find_start([replace(stream, motion=motion(seen))], track, 8.0, progress).time - NOON
 
 
 TOWN = speeds(3 * HOUR)
@@ -100,18 +102,31 @@ def test_clips_joined_in_an_editor_are_refused(cut):
         start_of(NOON, seen, TOWN_TRACK)
 
 
-def facing(left, right, flow=1):
-    return find_facing(Motion(VIDEO, *np.outer([left, right, flow, 1], np.ones(200))), "a.mp4")
-
-
-def test_the_camera_faces_the_way_that_the_picture_moves():
-    assert [facing(0.3, 0.5), facing(-0.5, -0.2), facing(-0.1, 0.2)] == ["right", "left", "forward"]
+def test_a_file_that_is_stamped_at_its_end_is_put_back():
+    assert start_of(NOON + 200, TOWN_SEEN, TOWN_TRACK) == pytest.approx(0, abs=0.5)
 
 
 @pytest.mark.parametrize(
-    ("left", "flow", "message"),
-    [(0.2, 1, "backwards"), (np.nan, 1, "do not show"), (0, 0, "does not move")],
+    ("seen", "track", "least", "most"),
+    [
+        (TOWN_SEEN, TOWN_TRACK, 0.2, 0.5),
+        (EVEN[:200], route(EVEN[:900], NOON - 300), 2, 6),
+        (EVEN[:200], route(EVEN[:200], NOON), 0, 0.5),  # the track is the video's own
+    ],
 )
-def test_a_direction_that_cannot_be_used_is_refused(left, flow, message):
-    with pytest.raises(UserError, match=message):
-        facing(left, -0.2, flow)
+def test_what_the_motion_cannot_tell_is_in_the_standard_error(seen, track, least, most):
+    stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), NOON, motion=motion(seen))
+    assert least <= find_start([stream], track, 8.0).sigma_s <= most
+
+
+@pytest.mark.parametrize("turns_in", ["picture", "track"])
+def test_corners_that_only_one_of_the_two_has_are_refused(turns_in):
+    turning, track = np.where(VIDEO % 60 > 55, 0.3, 0), route(EVEN[:200], NOON)
+    seen = motion(EVEN[:200])
+    if turns_in == "picture":
+        seen = replace(seen, turning=turning)
+    else:
+        track = replace(track, heading=np.cumsum(turning))
+    stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), NOON, motion=seen)
+    with pytest.raises(UserError, match="does not fit the track"):
+        find_start([stream], track, 8.0)

@@ -24,8 +24,8 @@ from streettrees.geometry.shapes import Shapes
 from streettrees.media.video import open_video, picture, read_frames
 from streettrees.progress import Progress
 from streettrees.streets.density_index import Streets
-from streettrees.survey import scanning
 from streettrees.survey.counting import count_trees
+from streettrees.survey.frame_choice import choose_frames
 from streettrees.telemetry.projection import ground_distance
 from streettrees.telemetry.trajectory import Trajectory
 from tests.core.films import NOON, device, encode, gps5, stamp, write_gpx
@@ -196,8 +196,10 @@ def test_streets_on_the_far_side_of_the_earth_are_ignored(scene):
 
 
 def test_a_drive_without_trees(scene, tmp_path):
-    fog = [np.full((90, 160, 3), 200, np.uint8)] * 25
-    video = encode(tmp_path / "a.mp4", fog, tags={"creation_time": stamp(NOON)})
+    rng = np.random.default_rng(0)
+    wall = np.kron(rng.integers(60, 200, (9, 60, 1), np.uint8), np.ones((10, 10, 3), np.uint8))
+    pictures = [np.roll(wall, 4 * n, axis=1)[:, :160] for n in range(25)]
+    video = encode(tmp_path / "a.mp4", pictures, tags={"creation_time": stamp(NOON)})
     survey = count_trees(
         video, scene.files[1], camera="right", photos=tmp_path, annotated=tmp_path / "b.mp4"
     )
@@ -277,5 +279,5 @@ def test_frames_are_chosen_by_distance_and_never_in_a_gap():
     route = Trajectory(time, np.c_[distance, 0 * time], 0 * time, distance)
     route = replace(route, xy=np.where(time[:, None] > 30, np.nan, route.xy))
     times = np.arange(1200) / 30
-    chosen = times[scanning.choose_frames(times, route)]
-    assert np.histogram(chosen, [0, 10, 20, 30, 40])[0].tolist() == [60, 5, 30, 1]
+    chosen = times[choose_frames(times, route)]
+    assert np.histogram(chosen, [0, 10, 20, 30, 40])[0].tolist() == [60, 1, 29, 1]

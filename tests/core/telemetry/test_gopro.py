@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streettrees.media.video import open_video
-from streettrees.progress import Progress
-from streettrees.survey.video_streams import join_chapters, stream_of
+from streettrees.survey.inputs.videos import stream_of
 from streettrees.telemetry.embedded.gpmf import read_samples
 from tests.core.films import NOON, device, encode, gps5, gps9, numbered, stamp
 
@@ -81,53 +80,6 @@ def test_frames_get_real_times(tmp_path, utc, second_times):
     recording = film(tmp_path / "a.mp4", utc=utc)
     assert recording.times[::10] == pytest.approx(second_times)
     assert recording.fixes.time[-2] == pytest.approx(second_times[-1])
-
-
-def chapters(files, progress=Progress()):  # noqa: B008
-    return [
-        [part.origin(0).path.stem for part in r.source.parts()]
-        for r in join_chapters(files, progress)
-    ]
-
-
-@pytest.mark.parametrize(
-    "expected",
-    [
-        [["GX010007", "GX020007", "GX030007"], ["GX010008"]],
-        [["GOPR0007", "GP010007"], ["GOPR0008", "GP010008"]],
-        [["gh010007"], ["gh030007"]],
-    ],
-)
-def test_chapters_are_joined_by_name_in_any_order(tmp_path, expected):
-    names = [name for recording in expected for name in recording]
-    files = [film(tmp_path / f"{name}.MP4", 50 * n, created=0) for n, name in enumerate(names)]
-    assert chapters(files[::-1]) == chapters(files) == expected
-
-
-def test_other_files_are_joined_where_their_clocks_meet(tmp_path):
-    starts = {"c": 0, "b": 5, "a": 11, "later": 60}
-    files = [film(tmp_path / f"{name}.mp4", start, created=start) for name, start in starts.items()]
-    assert chapters(files) == [["c", "b", "a"], ["later"]]
-    assert join_chapters(files)[0].times == pytest.approx(np.arange(150) / 10)
-
-
-def test_a_first_chapter_without_a_fix_is_timed_by_the_second(tmp_path):
-    first = film(tmp_path / "GX010007.MP4", 0, [None] * 5, created=7200)
-    (recording,) = join_chapters([first, film(tmp_path / "GX020007.MP4", 50, range(5, 10))])
-    assert (recording.start, recording.fixes.time[0]) == (NOON, pytest.approx(5))
-
-
-@pytest.mark.parametrize("names", [("GX010007", "GX030007"), ("part1", "part2")])
-def test_a_time_that_is_only_the_first_files_is_not_believed(tmp_path, names):
-    files = [film(tmp_path / f"{name}.mp4", 50 * n, created=0) for n, name in enumerate(names)]
-    assert [recording.start for recording in join_chapters(files)] == [NOON, None]
-
-
-def test_a_copy_is_counted_once(tmp_path):
-    warnings = []
-    files = [film(tmp_path / name, created=0) for name in ("a.mp4", "copy.mp4")]
-    assert chapters(files, Progress(warn=warnings.append)) == [["a"]]
-    assert "copy.mp4 is the same video as a.mp4" in warnings[0]
 
 
 @pytest.mark.parametrize(

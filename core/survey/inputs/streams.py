@@ -1,0 +1,72 @@
+"""Every kind of imagery to camera streams, with what the user says of the cameras."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...cameras.camera import FACINGS, Camera
+from ...cameras.lenses import LENSES, Lens
+from ...errors import UserError
+from ...progress import SILENT, Progress
+from ..capture import CameraStream
+from ..photos.streams import Skipped, open_folder
+from ..sync.facing import with_motion
+from .videos import open_videos, without_borrowed_starts
+
+FIELDS_OF_VIEW = (10.0, 200.0)  # degrees
+TYPED_SIGMA = 0.02  # relative error of a focal length from a maker's rounded angle
+FISHEYE_FROM = 110.0  # degrees: wider lenses that keep lines straight are rare
+
+
+def check_choice(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise UserError(f"The {name} “{value}” is not one of {', '.join(choices)}.")
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    """They override what the files say, except for panoramas."""
+
+    facing: str = "auto"
+    lens: Lens | str = "auto"
+    field_of_view: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("camera", self.facing, ["auto", *FACINGS])
+        if isinstance(self.lens, str):
+            check_choice("lens", self.lens, ["auto", *LENSES])
+        least, most = FIELDS_OF_VIEW
+        if self.field_of_view is not None and not least <= self.field_of_view <= most:
+            raise UserError(f"The field of view must be from {least:g} to {most:g} degrees.")
+
+    def applied_to(self, stream: CameraStream) -> CameraStream:
+        if stream.all_round:
+            return stream
+        lens = (
+            LENSES.get(self.lens) if isinstance(self.lens, str) else self.lens
+        ) or stream.camera.lens
+        if (angle := self.field_of_view) is not None:
+            fisheye = lens.fisheye if lens and angle < 150 else angle >= FISHEYE_FROM
+            lens = Lens(angle, fisheye, TYPED_SIGMA)
+        return replace(stream, camera=Camera(self.facing, lens))
+
+
+def open_streams(
+    videos: Sequence[Path],
+    folder: Path | None,
+    settings: CameraSettings,
+    has_tracks: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = SILENT,
+) -> tuple[list[CameraStream], Skipped]:
+    """The streams of the videos and of the folder's photos, and the photos that are in none."""
+    photos, skipped = (
+        open_folder(folder, has_tracks, scheduler, progress.part(0, 0.3)) if folder else ([], {})
+    )
+    filmed = [
+        settings.applied_to(s) for s in open_videos(videos, scheduler, progress.part(0.3, 0.6))
+    ]
+    filmed = without_borrowed_starts(with_motion(filmed, scheduler, progress.part(0.6, 1)))
+    return [*filmed, *map(settings.applied_to, photos)], skipped
