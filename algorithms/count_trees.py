@@ -37,6 +37,7 @@ ALIASES = {
     schema.CONFIDENCE: tr("Confidence (0 to 1)"),
     schema.DBH_CM: tr("Trunk diameter (cm)"),
     schema.DBH_ERROR_CM: tr("Uncertainty of the diameter (cm)"),
+    "dbh_note": tr("Why it has no diameter"),
     schema.DATE: tr("Last seen"),
     schema.VIDEO: tr("Video or photo"),
     schema.TIME_S: tr("Time in the video (s)"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -190,7 +190,7 @@ def _stamps_by_decoding(path: Path, track: int | None, stamps: np.ndarray) -> np
 
 def read_frames(
     video: Video, indices: Iterable[int] | None = None
-) -> Iterator[tuple[int, av.VideoFrame]]:
+) -> Generator[tuple[int, av.VideoFrame]]:
     """The chosen frames (by default all) in order, with their numbers. Damaged ones are missing."""
     wanted = range(len(video.times)) if indices is None else indices
     index_of = {int(video.packets[index]): int(index) for index in wanted}

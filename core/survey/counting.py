@@ -30,7 +30,7 @@ from .segments import classed_segments, surveyed_km
 from .sync.captures import assemble_captures
 from .sync.facing import nearest_facing
 from .sync.tracks import read_tracks, with_fixes
-from .tables import fields_of, other_views
+from .tables import diameter_fields, fields_of, other_views
 
 VERSION = 3  # of the counting method: raise it whenever the same imagery would give other trees
 VIEWS = 3  # pictures of each tree, at most
@@ -116,6 +116,7 @@ def count_trees(
     fields = {
         schema.NUMBER: np.arange(len(trees)) + 1,
         **fields_of(trees, lonlat, views, captures, pictures),
+        **diameter_fields(captures, trees, progress),
         schema.VIEWS: other_views(views, pictures),
         schema.CATEGORY: segments.tree_category,
         schema.COUNTER: np.full(len(trees), counter, object),

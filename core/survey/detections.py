@@ -21,6 +21,7 @@ class Detections:
     number: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     # Of every frame seen, its `clear_halves`. Empty if all are clear.
     clear: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    edges: np.ndarray | None = None  # of each box's trunk, by `diameters.edges.trace_edges`
 
     @classmethod
     def none(cls) -> Detections:
@@ -37,4 +38,5 @@ class Detections:
             confidence=self.confidence[kept],
             number=self.number[frames] if len(self.number) else self.number,
             clear=self.clear[frames] if len(self.clear) else self.clear,
+            edges=None if self.edges is None else self.edges[kept],
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..telemetry.trajectory import Trajectory
+from ..telemetry.trajectory import Trajectory, within
 from .capture import CameraStream
 
 STEP_M = 1.5
@@ -16,8 +16,7 @@ def frames_to_scan(stream: CameraStream, route: Trajectory, every: bool = False)
     """Of the frames in which the camera surveyed its road, `every` one or a frame each step."""
     times = stream.times
     frames = choose_frames(times, route, every, stream.source.key_frames)
-    blind = (times[frames, None] > stream.blind[:, 0]) & (times[frames, None] < stream.blind[:, 1])
-    return frames[~blind.any(axis=1)]
+    return frames[~within(times[frames], stream.blind)]
 
 
 def choose_frames(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -23,6 +23,7 @@ from ..progress import SILENT, Progress
 from ..telemetry.trajectory import Trajectory
 from .capture import CameraStream, Capture, each_stream, with_streams
 from .detections import Detections
+from .diameters import edges
 from .export.frames import keep, kept_frames
 from .frame_choice import frames_to_scan
 from .mapping.feature_tracks import FeatureTracks, far_apart
@@ -63,14 +64,16 @@ class Look:
     clear: int  # its `clear_halves`
     gist: np.ndarray
     boxes: np.ndarray  # rows of x0, y0, x1, y1 and confidence, in the source's pixels
+    edges: np.ndarray  # of each box's trunk
 
     def packed(self) -> np.ndarray:
-        return np.r_[self.clear, self.gist.ravel(), self.boxes.ravel()]
+        return np.r_[self.clear, self.gist.ravel(), self.boxes.ravel(), self.edges.ravel()]
 
     @classmethod
     def unpacked(cls, record: np.ndarray) -> Look:
-        clear, gist, boxes = np.split(record.astype(float), [1, 1 + GIST[0] * GIST[1]])
-        return cls(int(clear[0]), gist, boxes.reshape(-1, 5))
+        clear, gist, rest = np.split(record, [1, 1 + GIST[0] * GIST[1]])
+        boxes, traced = np.split(rest, [len(rest) // (5 + np.prod(edges.SHAPE)) * 5])
+        return cls(int(clear[0]), gist, boxes.reshape(-1, 5), traced.reshape(-1, *edges.SHAPE))
 
 
 def scan_captures(
@@ -119,13 +122,14 @@ def scan(
 ) -> Scan:
     """Decode those frames of which the caches lack something, once for all who need them."""
     source = task.source
-    model = load_detector(detector, thorough=source.stills and not task.all_round)
-    model = AroundDetector(model) if task.all_round else model
+    flat = load_detector(detector, thorough=source.stills and not task.all_round)
+    model: Any = AroundDetector(flat) if task.all_round else flat
     keys = {frame: source.key(frame) for frame in task.frames.tolist()}
     size, kept = fitted(source.size, LONGEST_SIDE), set(task.kept.tolist())
     matched = task.frames[:0] if task.far_apart is None else task.frames
+    depends_on = model.fingerprint, edges.fingerprint(), WEAKEST, VERSION
     with (
-        open_cache("trunks", source.fingerprint, model.fingerprint, WEAKEST, VERSION) as cache,
+        open_cache("trunks", source.fingerprint, *depends_on) as cache,
         open_matcher(source, matched, bool(task.far_apart), task.all_round) as matcher,
     ):
         new = {frame for frame, key in keys.items() if key not in cache}
@@ -155,7 +159,8 @@ def _look_at(pictures: list[np.ndarray], model: Detector, scale: np.ndarray) -> 
     for rgb, boxes in zip(pictures, model.detect(pictures, WEAKEST * model.threshold)):
         small = thumbnail(rgb)
         gist = cv2.resize(small.mean(axis=2), GIST, interpolation=cv2.INTER_AREA)
-        looks.append(Look(clear_halves(small), gist, boxes * np.r_[scale, scale, 1]))
+        traced = edges.trace_edges(rgb, boxes)
+        looks.append(Look(clear_halves(small), gist, boxes * np.r_[scale, scale, 1], traced))
     return looks
 
 
@@ -171,6 +176,7 @@ def _useful(looks: dict[int, Look], with_repeats: bool) -> dict[int, Look]:
 def _detections(stream: CameraStream, looks: dict[int, Look], threshold: float) -> Detections:
     number = np.array(list(looks), int)
     rows = np.concatenate([np.empty((0, 5)), *(look.boxes for look in looks.values())])
+    none = np.empty((0, *edges.SHAPE), np.float32)
     box, confidence = rows[:, :4], rows[:, 4]
     return Detections(
         size=stream.source.size,
@@ -181,6 +187,7 @@ def _detections(stream: CameraStream, looks: dict[int, Look], threshold: float) 
         threshold=threshold,
         number=number,
         clear=np.array([look.clear for look in looks.values()], int),
+        edges=np.concatenate([none, *(look.edges for look in looks.values())]),
     )
 
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from .. import schema
+from ..progress import SILENT, Progress
 from .capture import Capture, each_stream
+from .diameters.dbh import measure_diameters
 from .export.tree_photos import TreePhoto
-from .mapping.results import Placed
+from .mapping.results import Placed, Trees
 
 ID_DIGITS = 10
 ID_CELL_DEG = 2e-5  # about 2 m
@@ -38,6 +41,20 @@ def fields_of(
         schema.TIME_S: np.round([origin.time_s for origin in origins], 3),
         schema.PHOTO: np.array([_files(own[:1], folder) for own in views], object),
         schema.CREDIT: np.array([origin.credit for origin in origins], object),
+    }
+
+
+def diameter_fields(
+    captures: Sequence[Capture], trees: Trees, progress: Progress = SILENT
+) -> dict[str, np.ndarray]:
+    measured = measure_diameters(captures, trees)
+    if reasons := Counter(filter(None, measured.reason)):
+        counts = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+        progress.info(f"Trunks without a diameter: {counts}.")
+    return {
+        schema.DBH_CM: measured.dbh_cm.round(1),
+        schema.DBH_ERROR_CM: measured.error_cm.round(1),
+        "dbh_note": measured.reason,
     }
 
 

@@ -45,14 +45,14 @@ class Trajectory:
     def heading_at(self, time: np.ndarray) -> np.ndarray:
         return np.interp(time, self.time, self.heading)
 
-    def distance_at(self, time: np.ndarray) -> np.ndarray:
-        return np.interp(time, self.time, self.distance)
+    def distance_at(self, time: np.ndarray | float) -> np.ndarray:
+        return np.asarray(np.interp(time, self.time, self.distance))
 
     def without(self, spans: np.ndarray) -> Trajectory:
         """With a gap in each row of start and end time, across which no distance is travelled."""
         if not len(spans):
             return self
-        gone = ((self.time[:, None] > spans[:, 0]) & (self.time[:, None] < spans[:, 1])).any(axis=1)
+        gone = within(self.time, spans)
         steps = np.where(gone[1:] | gone[:-1], 0, np.diff(self.distance))
         # Next to a cusp the heading is that of no real travel, so it is taken from further off.
         to_ends = np.abs(self.distance[:, None] - self.distance_at(spans.ravel())).min(axis=1)
@@ -62,6 +62,12 @@ class Trajectory:
             heading = np.interp(self.time, self.time[sound], np.unwrap(heading[sound]))
         xy = np.where(gone[:, None], np.nan, self.xy)
         return replace(self, xy=xy, heading=heading, distance=np.r_[0, np.cumsum(steps)])
+
+
+def within(time: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Which times lie inside one of the rows of start and end."""
+    inside = (time[:, None] > spans[:, 0]) & (time[:, None] < spans[:, 1])
+    return np.asarray(inside.any(axis=1))
 
 
 def smooth_route(time: np.ndarray, xy: np.ndarray, speed: np.ndarray | None = None) -> Trajectory:
