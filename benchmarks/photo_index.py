@@ -15,7 +15,7 @@ from pathlib import Path
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from streettrees.survey.photos.streams import open_folder
+from streettrees.survey.inputs.photos.streams import open_folder
 
 from .harness import print_table, seconds
 

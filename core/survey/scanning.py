@@ -15,6 +15,7 @@ import numpy as np
 
 from ..compute.array_cache import open_cache
 from ..compute.parallel import parallel_map
+from ..detection.around import AroundDetector
 from ..detection.detector import Detector, load_detector
 from ..errors import UserError
 from ..media.source import FrameSource, by_part, first_frames
@@ -28,7 +29,6 @@ from .export.frames import keep, kept_frames
 from .frame_choice import frames_to_scan
 from .mapping.feature_tracks import FeatureTracks, far_apart
 from .mapping.matcher import open_matcher
-from .panoramas import AroundDetector
 from .visibility import clear_halves, thumbnail
 
 VERSION = 3  # raise it whenever a detector file would give another record for a frame

@@ -1,12 +1,8 @@
-"""GPS records, MP4 boxes and geotagged photos, as dashcams, 360° cameras and phones write them."""
+"""GPS records and MP4 boxes, as dashcams, 360° cameras and phones write them."""
 
 import struct
 from datetime import datetime, timezone
 from functools import reduce
-
-import numpy as np
-from PIL import Image
-from PIL.ExifTags import GPS, IFD, Base
 
 
 def utc(seconds):
@@ -46,38 +42,4 @@ def insert(path, names, data):
         whole[start : start + 4] = (size + len(data)).to_bytes(4, "big")
     whole[start + size : start + size] = data
     path.write_bytes(whole)
-    return path
-
-
-def write_photo(path, picture=None, lonlat=None, time=None, *, gps=(), exif=(), main=(), pano=None):
-    """`time` is the camera's own. `gps`, `exif` and `main` are further tags; `pano` is GPano's."""
-    tags = Image.Exif()
-    tags.update({Base.Make: "Maker", Base.Model: "One", **dict(main)})
-    if lonlat is not None:
-        lon, lat = map(float, lonlat)
-        tags.get_ifd(IFD.GPSInfo).update(
-            {
-                GPS.GPSLongitudeRef: "EW"[lon < 0],
-                GPS.GPSLongitude: (int(abs(lon)), abs(lon) % 1 * 60, 0),
-                GPS.GPSLatitudeRef: "NS"[lat < 0],
-                GPS.GPSLatitude: (int(abs(lat)), abs(lat) % 1 * 60, 0),
-            }
-        )
-    if time is not None:
-        tags.get_ifd(IFD.Exif)[Base.DateTimeOriginal] = f"{utc(time):%Y:%m:%d %H:%M:%S}"
-        if time % 1:
-            tags.get_ifd(IFD.Exif)[Base.SubsecTimeOriginal] = f"{utc(time):%f}"
-    for ifd, more in ((IFD.GPSInfo, gps), (IFD.Exif, exif)):
-        if more:
-            tags.get_ifd(ifd).update(more)
-    stated = {"ProjectionType": "equirectangular", **(pano or {})}
-    xmp = "".join(f' GPano:{name}="{value}"' for name, value in stated.items())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(np.zeros((24, 32, 3), np.uint8) if picture is None else picture).save(
-        path,
-        exif=tags,
-        quality=92,
-        comment=path.name,
-        xmp=b"" if pano is None else f"<rdf:Description{xmp}/>".encode(),
-    )
     return path

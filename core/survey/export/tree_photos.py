@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from ...compute.parallel import parallel_map
+from ...media.equirectangular import view
 from ...media.source import FrameSource, Origin, locate
 from ...progress import SILENT, Progress
 from ...storage import replacing
@@ -22,6 +23,7 @@ from ..mapping.results import Placed
 TREE_HEIGHT, CROWN = 5.0, 1.6  # a tree's greatest height and least width, in trunk heights
 SHAPE = 0.75  # a picture's width over its height
 LONGEST_SIDE = 1280
+WIDE_LENS = 45, 55, 40  # degrees to each side, up and down that a crop of a panorama may reach
 NEARLY, USABLE = 0.75, 0.25  # shares of the best view's merit: for the photo, and for the others
 OTHER_ANGLE = 0.3  # of a crop's width
 
@@ -31,6 +33,7 @@ class TreePhoto:
     source: FrameSource  # a single part
     frame: int
     crop: tuple[int, int, int, int]
+    all_round: bool = False  # the frame is a panorama, whose edges the crop may overhang
 
     @property
     def origin(self) -> Origin:
@@ -53,17 +56,19 @@ def choose_views(
     offers: list[list[_Offer]] = [[] for _ in range(len(placed))]
     for number, (stream, rows) in enumerate(zip(streams, placed.tree_of_box)):
         seen, keys = stream.detections, stream.source.key_frames
-        crops, merit = frame_trees(seen.box, seen.size)
+        crops, merit = (frame_around if stream.all_round else frame_trees)(seen.box, seen.size)
         merit, frame = merit * seen.confidence**2, seen.number[seen.frame]
         key = keys[np.maximum(np.searchsorted(keys, frame, "right") - 1, 0)]
         for box in np.flatnonzero(rows >= 0):
             crop = tuple(crops[box].tolist())
             offer = _Offer(merit[box], number, int(frame[box]), int(key[box]), crop)
             offers[rows[box]].append(offer)
-    return [
-        [TreePhoto(*locate(streams[o.stream].source, o.frame), o.crop) for o in _pick(own, most)]
-        for own in offers
-    ]
+
+    def photo(offer: _Offer) -> TreePhoto:
+        stream = streams[offer.stream]
+        return TreePhoto(*locate(stream.source, offer.frame), offer.crop, stream.all_round)
+
+    return [[photo(offer) for offer in _pick(own, most)] for own in offers]
 
 
 class _Offer(NamedTuple):
@@ -112,6 +117,23 @@ def frame_trees(trunks: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, 
     return crops.astype(int), height * shown_across**2 * np.sqrt(shown_up)
 
 
+def frame_around(trunks: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """As `frame_trees`, in a panorama: each trunk as a wide lens that faces it would show it."""
+    focal, horizon = size[0] / (2 * np.pi), size[1] / 2
+    x0, y0, x1, y1 = trunks.T
+    across, up, down = focal * np.tan(np.radians(WIDE_LENS))
+    top, foot = (up + focal * np.tan((y - horizon) / focal) for y in (y0, y1))
+    faced = np.column_stack([across - (x1 - x0) / 2, top, across + (x1 - x0) / 2, foot])
+    crops, _ = frame_trees(faced, (round(2 * across), round(up + down)))
+    rows = horizon + focal * np.arctan((crops[:, 1::2] - up) / focal)
+    # The crop is seen by a lens that looks up at its middle, from where it is further away.
+    slant = np.cos((rows.mean(axis=1) - horizon) / focal)
+    half = focal * np.arctan(slant * (crops[:, 2] - crops[:, 0]) / 2 / focal)
+    boxes = np.column_stack([(x0 + x1) / 2 - half, rows[:, 0], (x0 + x1) / 2 + half, rows[:, 1]])
+    whole = np.minimum((crops[:, 3] - crops[:, 1]) / (TREE_HEIGHT * (foot - top)), 1)
+    return np.round(boxes).astype(int), (rows[:, 1] - rows[:, 0]) * whole
+
+
 def save_photos(
     views: Sequence[Sequence[TreePhoto]],
     folder: Path,
@@ -135,7 +157,8 @@ def _save(photos: Sequence[TreePhoto], folder: Path, progress: Progress = SILENT
         progress(done / len(missing))
         for photo in missing[index]:
             x0, y0, x1, y1 = photo.crop
-            image = Image.fromarray(whole[y0:y1, x0:x1])
+            rgb = view(whole, photo.crop) if photo.all_round else whole[y0:y1, x0:x1]
+            image = Image.fromarray(rgb)
             image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
             with replacing(folder / photo.file_name) as draft:
                 image.save(draft, quality=90)

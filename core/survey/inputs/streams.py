@@ -11,8 +11,8 @@ from ...cameras.lenses import LENSES, Lens
 from ...errors import UserError
 from ...progress import SILENT, Progress
 from ..capture import CameraStream
-from ..photos.streams import Skipped, open_folder
 from ..sync.facing import with_motion
+from .photos.streams import Skipped, open_folder
 from .videos import open_videos, without_borrowed_starts
 
 FIELDS_OF_VIEW = (10.0, 200.0)  # degrees

@@ -17,9 +17,9 @@ from ...progress import SILENT, Progress
 from ...telemetry.embedded.readers import read_lens, read_start, read_telemetry
 from ...telemetry.fixes import merge_fixes
 from ..capture import CameraStream
-from ..panoramas import as_panorama
 from ..sync.facing import nearest_facing
 from .edits import check_uncut
+from .panoramas import as_panorama
 from .seams import find_seam
 
 OVERLAP_S, SKIP_S = 6.0, 3.0  # the most that a camera repeats or loses between two files

@@ -4,9 +4,9 @@ from PIL import Image
 from PIL.ExifTags import GPS, Base
 from PIL.TiffImagePlugin import IFDRational
 
+from simulation.photos import write_photo
 from streettrees.media.pictures import read_photo_tags, read_position
 from tests.core.films import NOON
-from tests.core.recorders import write_photo
 
 MELBOURNE = pytest.approx((144.9753, -37.7953))
 

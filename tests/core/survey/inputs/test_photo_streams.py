@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL.ExifTags import GPS, Base
 
+from simulation.photos import write_photo
 from streettrees.errors import UserError
 from streettrees.media import photo_sequence
 from streettrees.media.photo_tags import PhotoTags
 from streettrees.progress import Progress
-from streettrees.survey.photos.sequences import sort_into_sequences
-from streettrees.survey.photos.streams import open_folder
+from streettrees.survey.inputs.photos.sequences import sort_into_sequences
+from streettrees.survey.inputs.photos.streams import open_folder
 from tests.core.films import NOON, number_of, numbered
-from tests.core.recorders import write_photo
 
 
 def place(metres):

@@ -5,16 +5,18 @@ import cv2
 import numpy as np
 import pytest
 
+from simulation.photos import write_photo
 from streettrees.cameras.camera import AROUND
+from streettrees.detection.around import AroundDetector
 from streettrees.errors import UserError
 from streettrees.media.equirectangular import rays, view
 from streettrees.media.gopro_max import stitch
 from streettrees.media.pictures import read_picture
 from streettrees.media.video import open_video
-from streettrees.survey.panoramas import AroundDetector, as_panorama
-from streettrees.survey.photos.streams import open_folder
+from streettrees.survey.inputs.panoramas import as_panorama
+from streettrees.survey.inputs.photos.streams import open_folder
 from tests.core.films import NOON, encode
-from tests.core.recorders import box, insert, write_photo
+from tests.core.recorders import box, insert
 
 SIZE = 720, 360
 

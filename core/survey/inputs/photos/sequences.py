@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...media.photo_tags import PhotoTags
+from ....media.photo_tags import PhotoTags
 
 PAUSE_S = 300.0  # longer than a red light; after more, the camera may have been moved
 BLIND_PAUSE_S = 60.0  # where no position shows that the camera waited

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ...cameras.camera import AROUND, Camera
-from ...cameras.lenses import LENSES, PANORAMA, Lens
-from ...compute.parallel import parallel_map
-from ...errors import UserError
-from ...media.equirectangular import Placement, Projection, projection_of
-from ...media.photo_sequence import Photo, PhotoSequence, photo_digest
-from ...media.photo_tags import PhotoTags
-from ...media.pictures import UnreadablePicture, read_photo_tags
-from ...photos.paths import list_pictures
-from ...progress import SILENT, Progress
-from ..capture import CameraStream
+from ....cameras.camera import AROUND, Camera
+from ....cameras.lenses import LENSES, PANORAMA, Lens
+from ....compute.parallel import parallel_map
+from ....errors import UserError
+from ....media.equirectangular import Placement, Projection, projection_of
+from ....media.photo_sequence import Photo, PhotoSequence, photo_digest
+from ....media.photo_tags import PhotoTags
+from ....media.pictures import UnreadablePicture, read_photo_tags
+from ....photos.paths import list_pictures
+from ....progress import SILENT, Progress
+from ...capture import CameraStream
 from .sequences import Shot, sort_into_sequences
 from .timing import fixes_of, frame_times, start_of, steps_m
 

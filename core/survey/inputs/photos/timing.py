@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.signal import savgol_filter
 
-from ...telemetry.fixes import Fixes
-from ...telemetry.projection import ground_distance
-from ...telemetry.times import spread_over_ticks
+from ....telemetry.fixes import Fixes
+from ....telemetry.projection import ground_distance
+from ....telemetry.times import spread_over_ticks
 from .sequences import Shot
 
 ASSUMED_SPEED = 5.0  # m/s, for photos without times: only their order and places then matter
