@@ -111,7 +111,8 @@ def write(path: Path, network: EdgeNetwork) -> None:
             (torch.zeros(2, SIDE, SIDE, 3, dtype=torch.uint8),),
             path,
             input_names=["crops"],
-            dynamic_axes={"crops": {0: "count"}},
+            output_names=["rows"],
+            dynamic_axes={"crops": {0: "count"}, "rows": {1: "count"}},
             opset_version=20,
             dynamo=False,
         )
