@@ -22,14 +22,15 @@ class EmbedPhotos(Tool):
     TITLE = tr("Embed tree photos")
     GROUP = Group.DIVERSITY
     TAGS = tr("photo,picture,geotagged,embedding,vector,BioCLIP,DINOv2,species")
+    PAGE = "photos"
     NEEDS_RUNTIME = True
     HELP = tr(
         """Turns each tree's photo into an embedding: a list of numbers that is alike for trees
         that look alike.
 
         Give a tree layer with a photo field, or a folder of geotagged photos. JPEG, PNG, WebP and
-        HEIC are read. A photo that is missing, broken or without coordinates is skipped, counted
-        and listed.
+        HEIC are read. A photo that is missing, broken, without coordinates or without a tree is
+        skipped, counted and listed.
 
         Pass both outputs to the diversity tool, to try its settings without reading the photos
         again. Embeddings are cached, so a repeated or interrupted run embeds only what is new."""
@@ -52,9 +53,8 @@ class EmbedPhotos(Tool):
             p.scheduler(),
             p.layer_output("OUTPUT", tr("Embedded trees"), p.POINTS),
             p.file_output("EMBEDDINGS", tr("Embeddings"), "NumPy archives (*.npz)"),
-            p.layer_output("SKIPPED", tr("Skipped photos"), p.TABLE, on_request=True),
             p.number_output("EMBEDDED_COUNT", tr("Photos embedded")),
-            p.number_output("SKIPPED_COUNT", tr("Photos skipped")),
+            *photo_inputs.skipped_outputs(),
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
@@ -64,15 +64,10 @@ class EmbedPhotos(Tool):
         trees = photo_inputs.embed_trees(job, job["SCHEDULER"], until=1)
         ids = [digest[:16] for digest in trees.digests] if own_ids is None else own_ids[trees.rows]
         if draft := job.draft("EMBEDDINGS"):
-            write_embeddings(draft, ids, trees.vectors, Path(trees.encoder).name)
+            write_embeddings(draft, ids, trees.vectors, Path(trees.encoder).name, trees.recipe)
         columns = [Column(photo_inputs.ID_FIELD, tr("Embedding id"), np.array(ids)), *trees.columns]
         job.write("OUTPUT", columns, copy=trees.features, rows=trees.rows, style=styles.trees)
-        photos, reasons = np.array(trees.skipped, object).reshape(-1, 2).T
-        job.write(
-            "SKIPPED",
-            [Column("photo", tr("Photo"), photos), Column("reason", tr("Reason"), reasons)],
-        )
-        return {"EMBEDDED_COUNT": len(trees.rows), "SKIPPED_COUNT": len(trees.skipped)}
+        return {"EMBEDDED_COUNT": len(trees.rows), **photo_inputs.write_skipped(job, trees)}
 
 
 def _own_ids(job: Job) -> np.ndarray | None:

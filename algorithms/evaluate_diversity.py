@@ -29,6 +29,7 @@ class EvaluateDiversity(Tool):
     TITLE = tr("Evaluate diversity")
     GROUP = Group.CHECK
     TAGS = tr("diversity,accuracy,validation,v-score,wasserstein,inventory")
+    PAGE = "diversity"
     HELP = tr("""
         Compares the diversity of pseudo-taxa with that of the taxa on record, cell by cell.
 
@@ -68,14 +69,16 @@ class EvaluateDiversity(Tool):
 
     def work(self, job: Job) -> dict[str, Any]:
         layer = job["INPUT"]
-        estimated = Taxa.of(layer.texts(job["TAXON_FIELD"])).renamed(str.strip).code
+        estimated = Taxa.of(layer.texts(job["TAXON_FIELD"])).renamed(_unmarked).code
         true = at_rank(Taxa.of(layer.texts(job["TRUTH_FIELD"])), job["RANK"], job.progress).code
-        probed = _probe(job, true) if job["EMBEDDINGS"] or job["PHOTO_FIELD"] else None
+        row, xy = cell_inputs.points_of(layer)
+        probed = _probe(job, true)[row] if job["EMBEDDINGS"] or job["PHOTO_FIELD"] else None
+        estimated, true = estimated[row], true[row]
         usable = (estimated >= 0) & (true >= 0) & (True if probed is None else probed >= 0)
         if not usable.all():
             text = tr("Trees left out for lack of a taxon or a vector: {0:,}.")
             job.progress.warn(text.format(np.sum(~usable)))
-        cells, polygons = cell_inputs.read_cells(job, layer.positions)
+        cells, polygons = cell_inputs.read_cells(job, xy)
         cells, features = cells.scored(usable, job["MIN_TREES"])
         evaluation = evaluate(
             Comparison(cells.cell, estimated[cells.tree], true[cells.tree]),
@@ -99,6 +102,11 @@ class EvaluateDiversity(Tool):
         )
         returned = {name.upper(): evaluation.accuracy[name].value for name in RETURNED}
         return {name: None if np.isnan(value) else value for name, value in returned.items()}
+
+
+def _unmarked(taxon: str) -> str:
+    """A guess, such as "Acer?", counts as its genus."""
+    return taxon.strip().removesuffix("?")
 
 
 def _probe_parameters() -> Iterator[Any]:

@@ -21,13 +21,15 @@ class ExplainEmbedding(Tool):
     TITLE = tr("Explain embeddings")
     GROUP = Group.CHECK
     TAGS = tr("Grad-CAM,heatmap,contact sheet,photo,encoder,taxon,check")
+    PAGE = "photos"
     NEEDS_RUNTIME = True
     HELP = tr(
         """Shows whether the encoder looks at the trees, and which photos share a pseudo-taxon.
 
-        Each Grad-CAM picture has what the encoder sees on the left. On the right, red and yellow
-        mark what shaped the embedding. If those are houses, cars or sky, the diversity map is
-        grouping scenes and not trees: use closer photos, or another encoder.
+        Each overlay has what the encoder sees on the left. On the right, red and yellow mark what
+        shaped the embedding: the default encoder's weights, or another's Grad-CAM. If those are
+        houses, cars or sky, the diversity map is grouping scenes and not trees: use closer photos,
+        or another encoder.
 
         Given the trees from the diversity tool, it also makes a contact sheet of each
         pseudo-taxon, so that you can judge whether its trees are of one kind."""

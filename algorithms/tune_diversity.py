@@ -11,6 +11,7 @@ from ..core.diversity.reports import LABELS, write_tuning
 from ..core.diversity.settings import write_settings
 from ..core.errors import UserError
 from ..core.inventory.taxa import Taxa, at_rank
+from ..core.pretrained.model_folders import PAPER_ENCODER
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs import cells as cell_inputs
 from ..processing_provider.inputs import paper_settings as paper_inputs
@@ -29,6 +30,7 @@ class TuneDiversity(Tool):
     TITLE = tr("Tune diversity")
     GROUP = Group.CHECK
     TAGS = tr("diversity,tuning,settings,latin hypercube,ablation,thresholds")
+    PAGE = "diversity"
     HELP = tr("""
         Finds the settings of the paper's diversity method that suit your encoder and trees.
 
@@ -94,7 +96,7 @@ class TuneDiversity(Tool):
             raise UserError(tr("The lowest similarity must be below the highest."))
         paper_inputs.require_location(job["LOCATION"])
         true = at_rank(Taxa.of(job["INPUT"].texts(job["TRUTH_FIELD"])), job["RANK"], job.progress)
-        trees, xy = cell_inputs.placed_trees(job)
+        trees, xy = cell_inputs.placed_trees(job, PAPER_ENCODER)
         cells, _ = cell_inputs.read_cells(job, xy)
         cells, _ = cells.scored(true.code[trees.rows] >= 0, job["MIN_TREES"])
         cells = cells.sample(job["MAX_TREES"], job["SEED"])

@@ -1,29 +1,34 @@
-"""The accuracy of diversity maps, on real inventories that are paired with embeddings.
+"""The accuracy of diversity maps.
 
+scripts/benchmark diversity [photos] [naming] [fit]      on real photo surveys
 scripts/benchmark diversity [real] [shuffled] [simulated] [small] [dominated] [known]
+                                                         on real inventories with simulated pictures
 """
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
-from streettrees.diversity.adaptive.pseudo_taxa import find_taxa
 from streettrees.diversity.cells import grid
+from streettrees.diversity.estimate import appearances_of, estimate
 from streettrees.diversity.indices import SAMPLE, Tally
 from streettrees.diversity.mapping import intervals
 from streettrees.diversity.metrics import Comparison, spearman
+from streettrees.diversity.naming.answers import Answers
 from streettrees.diversity.paper.clustering import cluster_cells
 from streettrees.diversity.paper.tuning import tune
 from streettrees.diversity.settings import Settings
 from streettrees.diversity.vectors import unit
-from streettrees.inventory.taxa import Taxa
 from streettrees.moran.statistics import global_moran
 from streettrees.moran.weights import spatial_weights
 
+from . import photo_surveys
 from .forests import BARKS, CELL_SIZE, CITIES, Forest, bark, drawn, inventory, planted, simulated
 from .harness import print_table
 
@@ -57,8 +62,12 @@ def measures(comparison: Comparison) -> list[float]:
     return [accuracy[name].value for name in MEASURES]
 
 
-def adaptive(forest: Forest, vectors: np.ndarray, known: Taxa | None = None) -> np.ndarray:
-    return find_taxa(unit(vectors), forest.lonlat(), known).taxa.code
+def groupings(forest: Forest, vectors: np.ndarray) -> np.ndarray:
+    return appearances_of(unit(vectors), forest.lonlat(), default_encoder=False).groupings
+
+
+def adaptive(forest: Forest, vectors: np.ndarray) -> np.ndarray:
+    return groupings(forest, vectors)[0]
 
 
 def tuned_on(city: str, name: str, rng: np.random.Generator) -> Settings:
@@ -74,8 +83,8 @@ def real(rng: np.random.Generator) -> None:
     for city, name in product(cities, BARKS):
         forest = inventory(city).commonest(50)
         vectors, cells = unit(drawn(forest, bark(name, "test"), rng)), grid(forest.xy, CELL_SIZE)[0]
-        found = find_taxa(vectors, forest.lonlat())
-        ours = compare(forest, found.taxa.code)
+        taxon, *alternatives = groupings(forest, vectors)
+        ours = compare(forest, taxon)
         methods = {"adaptive": measures(ours)}
         tuned = tuned_on(cities[cities.index(city) - 1], name, rng)
         for label, settings in (("tuned", tuned), ("as published", Settings(location="metres"))):
@@ -84,7 +93,7 @@ def real(rng: np.random.Generator) -> None:
         for label, errors in ours.baselines().items():
             methods[f"{label} alone"] = [errors.get(measure, np.nan) for measure in MEASURES]
         cases.append(methods)
-        others = [compare(forest, other).estimate for other in found.alternatives]
+        others = [compare(forest, other).estimate for other in alternatives]
         bounds, true = intervals(ours.estimate, others), ours.truth
         covered = [
             np.mean((bounds[f"{index}_low"] <= value) & (value <= bounds[f"{index}_high"]))
@@ -159,10 +168,9 @@ def dominated(rng: np.random.Generator) -> None:
         errors, covered = [], []
         for name in BARKS * 6:
             forest = planted(trees, 10, rng).dominated(share, rng)
-            found = find_taxa(unit(drawn(forest, bark(name, "all"), rng, 0.3)), forest.lonlat())
+            found = groupings(forest, drawn(forest, bark(name, "all"), rng, 0.3))
             true, ours, *others = (
-                Tally.of(np.zeros(trees, int), taxon, 1)
-                for taxon in (forest.genus, found.taxa.code, *found.alternatives)
+                Tally.of(np.zeros(trees, int), taxon, 1) for taxon in (forest.genus, *found)
             )
             bounds = intervals(ours, others)
             errors.append(abs(ours.shannon() - true.shannon()))
@@ -178,18 +186,23 @@ def dominated(rng: np.random.Generator) -> None:
 
 def known(rng: np.random.Generator) -> None:
     """With the genus of a share of the trees given. Means over the six cases."""
-    shares, genera = (0, 0.01, 0.1), np.arange(50).astype(str).astype(object)
 
     def case(city: str, name: str) -> Rows:
         forest = inventory(city).commonest(50)
-        vectors, luck = drawn(forest, bark(name, "test"), rng), rng.random(len(forest.xy))
-        for share in shares:
-            given = Taxa(np.where(luck < share, forest.genus, -1), genera)
-            taxon = adaptive(forest, vectors, given)
-            yield [share, *measures(compare(forest, taxon)), np.mean(taxon == forest.genus)]
+        vectors, luck = unit(drawn(forest, bark(name, "test"), rng)), rng.random(len(forest.xy))
+        appearances = appearances_of(vectors, forest.lonlat(), default_encoder=False)
+        cells = grid(forest.xy, CELL_SIZE)[0].scored(forest.genus >= 0, SAMPLE)[0]
+        genus, true = forest.genus.astype(str).astype(object), cells.tally(forest.genus).shannon()
+        for share in (0, 0.01, 0.1):
+            answers = replace(Answers.none(len(genus)), recorded=np.where(luck < share, genus, ""))
+            found = estimate(appearances, forest.xy, cells, answers)
+            guessed = np.isfinite(found.trees["guess_p"])
+            right = np.sum(found.trees["guess"] == genus) / max(guessed.sum(), 1)
+            error = photo_surveys.rms(found.cells["shannon"] - true)
+            yield [share, error, guessed[luck >= share].mean(), right]
 
     means = np.mean([list(case(city, name)) for city, name in product(CITIES, BARKS)], axis=0)
-    print_table(["Share known", *MEASURES.values(), "Rightly named"], means.tolist())
+    print_table(["Share known", "Shannon RMSE", "Guessed", "Right"], means.tolist())
 
 
 if __name__ == "__main__":
@@ -201,6 +214,8 @@ if __name__ == "__main__":
         "dominated": dominated,
         "known": known,
     }
-    for part in sys.argv[1:] or parts:
-        parts[part](np.random.default_rng(SEED))
+    runs = {name: partial(part, np.random.default_rng(SEED)) for name, part in parts.items()}
+    runs |= {name: getattr(photo_surveys, name) for name in ("photos", "naming", "fit")}
+    for name in sys.argv[1:] or ("photos", "naming"):
+        runs[name]()
         print()

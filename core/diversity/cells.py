@@ -28,6 +28,16 @@ class Cells:
         """Count the trees, given the taxon of each."""
         return Tally.of(self.cell, taxon[self.tree], self.count)
 
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """Each cell's mean of a value of its trees; 0 without trees."""
+        sizes = np.bincount(self.cell, minlength=self.count)
+        return np.bincount(self.cell, values[self.tree], self.count) / np.maximum(sizes, 1)
+
+    def among(self, chosen: np.ndarray) -> Cells:
+        """The same cells, with only the trees in a mask."""
+        entries = chosen[self.tree]
+        return Cells(self.tree[entries], self.cell[entries], self.count)
+
     def scored(self, usable: np.ndarray, fewest: int) -> tuple[Cells, np.ndarray]:
         """The cells with at least `fewest` usable trees, and only those; and their numbers."""
         inside = usable[self.tree]

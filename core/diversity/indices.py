@@ -62,10 +62,7 @@ class Tally:
         Unlike the plain index, its expected value does not depend on the size of the cell.
         """
         trees = self.trees()
-        total = np.maximum(trees, SAMPLE)[self.cell]
-        drawn = np.arange(1, SAMPLE + 1)
-        chance = _choose(self.count)[drawn] * _choose(total - self.count)[SAMPLE - drawn]
-        entropy = (drawn / SAMPLE * np.log(SAMPLE / drawn)) @ chance / _choose(total)[SAMPLE]
+        entropy = _sampled_entropy(self.count, trees[self.cell])
         return np.where(trees >= SAMPLE, self.total(entropy), np.nan)
 
     def dominant(self) -> tuple[np.ndarray, np.ndarray]:
@@ -89,6 +86,50 @@ def describe(tally: Tally, names: np.ndarray) -> dict[str, np.ndarray]:
         "dominant": Taxa(dominant, names).labels(),
         "dominant_share": share,
     }
+
+
+def from_mates(cell: np.ndarray, mates: np.ndarray, cells: int) -> dict[str, np.ndarray]:
+    """The indices from each tree's cell and the number of others there that share its taxon.
+
+    A fraction counts as a mix of the whole numbers on either side.
+
+    >>> fields = from_mates(np.zeros(4, int), np.array([1.0, 1, 0, 0]), cells=1)
+    >>> fields["richness"].tolist(), fields["simpson"].tolist()
+    ([3], [0.625])
+    """
+    sizes = np.bincount(cell, minlength=cells)
+    fewer = np.floor(mates)
+    cell, weight = np.tile(cell, 2), np.concatenate([1 - (mates - fewer), mates - fewer])
+    trees = sizes[cell]
+    count = np.minimum(np.concatenate([fewer + 1, fewer + 2]), trees)  # the tree and its mates
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, weight * values, cells) / np.where(sizes, sizes, np.nan)
+
+    standard = mean(_sampled_entropy(count, trees) * trees / count)
+    return {
+        "richness": np.round(np.bincount(cell, weight / count, cells)).astype(int),
+        "shannon": mean(np.log(trees / count)),
+        "simpson": mean(1 - count / trees),
+        "shannon_std": np.where(sizes >= SAMPLE, standard, np.nan),
+    }
+
+
+def largest_values(trees: np.ndarray) -> dict[str, np.ndarray]:
+    """The indices of cells in which every tree is a taxon of its own."""
+    trees = np.maximum(trees, 1)
+    return {
+        "shannon": np.log(trees),
+        "simpson": 1 - 1 / trees,
+        "shannon_std": np.full(len(trees), np.log(SAMPLE)),
+    }
+
+
+def _sampled_entropy(count: np.ndarray, trees: np.ndarray) -> np.ndarray:
+    """The mean of -p ln p over all samples, for a taxon with `count` of a cell's `trees`."""
+    total, drawn = np.maximum(trees, SAMPLE), np.arange(1, SAMPLE + 1)
+    ways = _choose(count)[drawn] * _choose(total - count)[SAMPLE - drawn]
+    return (drawn / SAMPLE * np.log(SAMPLE / drawn)) @ ways / _choose(total)[SAMPLE]
 
 
 def _choose(n: np.ndarray) -> np.ndarray:

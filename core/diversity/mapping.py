@@ -8,7 +8,7 @@ import numpy as np
 
 from ..inventory.taxa import Taxa
 from .cells import Cells
-from .indices import Tally
+from .indices import SAMPLE, Tally, largest_values
 
 Z_95 = 1.96
 
@@ -34,17 +34,15 @@ def within_cells(labels: np.ndarray, cells: Cells, trees: int) -> tuple[Tally, T
 
 
 def intervals(tally: Tally, alternatives: Sequence[Tally] = ()) -> dict[str, np.ndarray]:
-    """95% intervals for Shannon and Simpson.
+    """95% intervals for the indices of hard taxa.
 
     The variance adds that of sampling the cell's trees, that of one tree in a taxon of its own, and
     the mean squared difference from other plausible groupings.
     """
     trees, shares = np.maximum(tally.trees(), 1), tally.shares()
 
-    def interval(
-        index: str, effect: np.ndarray, stray: np.ndarray, most: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        value = getattr(tally, index)()
+    def interval(index: str, effect: np.ndarray, stray: np.ndarray) -> dict[str, np.ndarray]:
+        value, most = getattr(tally, index)(), largest_values(trees)[index]
         sampling = tally.total(shares * effect**2) - tally.total(shares * effect) ** 2
         grouping = sum((getattr(other, index)() - value) ** 2 for other in alternatives)
         margin = Z_95 * np.sqrt(sampling / trees + stray**2 + grouping / max(len(alternatives), 1))
@@ -54,6 +52,7 @@ def intervals(tally: Tally, alternatives: Sequence[Tally] = ()) -> dict[str, np.
         }
 
     return {
-        **interval("shannon", np.log(shares), (1 + np.log(trees)) / trees, np.log(trees)),
-        **interval("simpson", 2 * shares, 2 / trees, 1 - 1 / trees),
+        **interval("shannon", np.log(shares), (1 + np.log(trees)) / trees),
+        **interval("simpson", 2 * shares, 2 / trees),
+        **interval("shannon_std", np.log(shares + 1 / SAMPLE), (1 + np.log(SAMPLE)) / trees),
     }

@@ -53,11 +53,44 @@ def blockwise(
     return np.concatenate([function(block) for block in progress.each(blocks(count))])
 
 
+def spherical_k_means(
+    rows: np.ndarray, metric: np.ndarray, count: int, progress: Progress = SILENT
+) -> np.ndarray:
+    """Each row's cluster, among at most `count`, by the direction of `rows @ metric`."""
+    points = unit(sample_of(rows) @ metric)
+    centres = _seeds(points, count)
+    for _ in progress.part(0, 0.5).each(range(6)):
+        centres = unit(sums_by(renumber((points @ centres.T).argmax(axis=1)), points))
+    axes = metric @ centres.T
+    return renumber(
+        blockwise(
+            lambda block: (rows[block] @ axes).argmax(axis=1), len(rows), progress.part(0.5, 1)
+        )
+    )
+
+
+def _seeds(points: np.ndarray, count: int) -> np.ndarray:
+    """Greedy k-means++, with a stronger pull towards far points so that rare genera get a seed."""
+    rng, points = np.random.default_rng(0), sample_of(points, 6000)
+    seeds, distance = [0], 1 - points @ points[0]
+    while len(seeds) < count and distance.max() > 1e-4:
+        pull = distance.astype(float) ** 2
+        candidates = rng.choice(len(points), 4, p=pull / pull.sum())
+        outcomes = np.minimum(distance, 1 - points[candidates] @ points.T)
+        best = outcomes.sum(axis=1).argmin()
+        seeds.append(candidates[best])
+        distance = outcomes[best]
+    return points[seeds]
+
+
+def checksums(words: np.ndarray) -> np.ndarray:
+    """A hash of each row of 32-bit words."""
+    return np.einsum("ij,j->i", words, 2 * np.arange(words.shape[1], dtype=np.uint32) + 1)
+
+
 def canonical_order(vectors: np.ndarray, xy: np.ndarray) -> np.ndarray:
     """An order of the trees that depends on their float32 vectors and places, not on their rows."""
-    odd = 2 * np.arange(vectors.shape[1], dtype=np.uint32) + 1
-    checksum = np.einsum("ij,j->i", vectors.view(np.uint32), odd)
-    return np.lexsort((*xy.T, checksum))
+    return np.lexsort((*xy.T, checksums(vectors.view(np.uint32))))
 
 
 def canonical_places(lonlat: np.ndarray) -> np.ndarray:

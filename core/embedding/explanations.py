@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
+from ..digests import folder_digest
 from ..media.pictures import read_picture, sift
-from ..pretrained.model_folders import encoder_folder
+from ..pretrained.model_folders import DEFAULT_ENCODER, encoder_folder
 from ..progress import SILENT, Progress
 from ..storage import replacing
 
@@ -40,20 +42,39 @@ def explain(
 def write_overlays(
     photos: Sequence[str], encoder: str, count: int, folder: Path, progress: Progress = SILENT
 ) -> tuple[dict[str, Path], dict[str, str]]:
-    """Grad-CAM pictures of `count` photos from all over the list, and why some were skipped."""
-    source = encoder_folder(encoder)
-    import torch  # only now, so that a missing model is reported at once
-
-    from .encoders import load_encoder
-    from .gradcam import overlay
-
-    model = load_encoder(source, torch.float32)
-    views, skipped = sift(model.read, _evenly(list(dict.fromkeys(photos)), count))
+    """Overlays of `count` photos from all over the list, and why some were skipped."""
+    read, heat_of = _explainer(encoder)
+    views, skipped = sift(read, _evenly(list(dict.fromkeys(photos)), count))
     written = {}
     for number, photo in enumerate(progress.each(views), 1):
         written[photo] = folder / _file_name("gradcam", number, Path(photo).stem)
-        _save(overlay(model, views[photo]), written[photo])
+        _save(_overlay(*heat_of(views[photo])), written[photo])
     return written, skipped
+
+
+def _explainer(encoder: str) -> tuple[Callable, Callable[[Any], tuple[Image.Image, np.ndarray]]]:
+    """How to read a photo, and from that to what the encoder sees and a map of where it looks."""
+    source = encoder_folder(encoder)
+    if encoder == DEFAULT_ENCODER:
+        from .tree_encoder import TreeEncoder, read_crop
+
+        pooling = TreeEncoder(source, folder_digest(source))
+        return read_crop, lambda crop: (crop, pooling.weights(crop))
+    import torch  # only now, so that a missing model is reported at once
+
+    from .encoders import load_encoder
+    from .gradcam import as_picture, grad_cam
+
+    model = load_encoder(source, torch.float32)
+    return model.read, lambda views: (as_picture(model, views), np.sqrt(grad_cam(model, views)))
+
+
+def _overlay(seen: Image.Image, heat: np.ndarray) -> Image.Image:
+    """The picture, and beside it the same in grey, glowing where `heat` nears 1."""
+    levels = Image.fromarray(np.uint8(255 * heat)).resize(seen.size, Image.Resampling.BICUBIC)
+    glow = ImageOps.colorize(levels, black="navy", mid="red", white="yellow")
+    marked = Image.blend(seen.convert("L").convert("RGB"), glow, 0.55)
+    return Image.fromarray(np.hstack([np.asarray(seen), np.asarray(marked)]))
 
 
 def write_contact_sheets(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from torch.nn.functional import normalize
 
 from .encoders import Encoder
@@ -34,15 +34,10 @@ def grad_cam(encoder: Encoder, views: torch.Tensor) -> np.ndarray:
     return (heat / heat.max()).nan_to_num().cpu().numpy()
 
 
-def overlay(encoder: Encoder, views: torch.Tensor) -> Image.Image:
-    """What the encoder sees, and beside it the same in grey, glowing where the encoder looks."""
+def as_picture(encoder: Encoder, views: torch.Tensor) -> Image.Image:
+    """What the encoder sees: the views, one above the other."""
     colours = np.vstack(views.permute(0, 2, 3, 1).numpy()) * encoder.std + encoder.mean
-    seen = Image.fromarray(np.uint8(255 * colours.clip(0, 1)))
-    heat = Image.fromarray(np.uint8(255 * np.sqrt(grad_cam(encoder, views))))
-    heat = heat.resize(seen.size, Image.Resampling.BICUBIC)
-    glow = ImageOps.colorize(heat, black="navy", mid="red", white="yellow")
-    marked = Image.blend(seen.convert("L").convert("RGB"), glow, 0.55)
-    return Image.fromarray(np.hstack([np.asarray(seen), np.asarray(marked)]))
+    return Image.fromarray(np.uint8(255 * colours.clip(0, 1)))
 
 
 def _last_layer(network: torch.nn.Module) -> torch.nn.Module:

@@ -20,6 +20,10 @@ CLUSTERS = (*QUADRANTS, "Not significant", "Isolated", "Undefined")
 MAX_PERMUTATIONS = 99_999
 
 
+class Untestable(UserError):
+    """The values or their neighbours are too few or too alike for a test."""
+
+
 @dataclass(frozen=True)
 class GlobalMoran:
     i: float
@@ -41,6 +45,11 @@ class LocalMoran:
     p_value: np.ndarray
     cluster: np.ndarray
 
+    @classmethod
+    def undefined(cls, count: int) -> LocalMoran:
+        z, lag, i, p_raw, p_value = np.full((5, count), np.nan)
+        return cls(z, lag, i, p_raw, p_value, np.full(count, "Undefined", object))
+
 
 def global_moran(
     values: np.ndarray,
@@ -57,7 +66,7 @@ def global_moran(
     i, expected = float(np.mean(z * weights.sums(z) * share)), -1 / (n - 1)
     variance = _mean_square(z, weights, strength) - expected**2
     if variance < 1e-9 * expected**2:
-        raise UserError(
+        raise Untestable(
             "Moran's I would be the same however the values were arranged, as when every feature "
             "is a neighbour of every other. Choose fewer neighbours or a shorter distance."
         )
@@ -115,20 +124,20 @@ def _usable(values: np.ndarray, weights: Weights) -> tuple[np.ndarray, np.ndarra
     known = np.isfinite(values)
     used, weights = np.flatnonzero(known), weights.among(known)
     if len(used) < 4:
-        raise UserError(
+        raise Untestable(
             f"Moran's I needs at least 4 features with a number and a geometry, and there are "
             f"{len(used)}. Choose another field, or select more features."
         )
     while not (linked := weights.neighbours > 0).all():
         used, weights = used[linked], weights.among(linked)
     if len(used) < 4:
-        raise UserError(
+        raise Untestable(
             f"Moran's I needs at least 4 features with a neighbour, and there are {len(used)}. "
             "Choose nearest neighbours (knn) or a longer distance."
         )
     values = values[used]
     if np.ptp(values) <= 1e-14 * np.abs(values).max():
-        raise UserError(
+        raise Untestable(
             f"The field is constant ({values[0]:g} wherever there is a neighbour), so it has no "
             "pattern to measure. Choose a field whose values vary."
         )

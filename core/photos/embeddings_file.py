@@ -19,6 +19,7 @@ from ..errors import UserError
 from ..progress import SILENT, Progress
 from ..storage import replacing
 
+VERSION = 2  # files of version 1 state none
 MAX_BYTES = 32 * 10**9  # 15 million trees with 512 values each
 BLOCK = 4096
 DAMAGE = (OSError, EOFError, ValueError, TypeError, SyntaxError, RuntimeError, OverflowError)
@@ -32,11 +33,15 @@ class Embedded:
     trees: np.ndarray
     vectors: np.ndarray
     encoder: str | None
+    recipe: str | None  # how the default encoder made them; None for any other
 
 
-def write_embeddings(path: Path, ids: Iterable[object], vectors: np.ndarray, encoder: str) -> None:
+def write_embeddings(
+    path: Path, ids: Iterable[object], vectors: np.ndarray, encoder: str, recipe: str | None = None
+) -> None:
+    about = {"encoder": encoder, "recipe": recipe or "", "version": VERSION}
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, ids=as_ids(ids), embeddings=vectors, encoder=encoder)
+        np.savez(file, ids=as_ids(ids), embeddings=vectors, **about)  # type: ignore[arg-type]
 
 
 def as_ids(values: Iterable[object]) -> np.ndarray:
@@ -71,7 +76,7 @@ def read_embeddings(
 
     If only some of the trees are wanted, `ids` are theirs and `places` their rows in the layer.
     """
-    table, file_ids, encoder = _read(path, progress.part(0, 0.7))
+    table, file_ids, about = _read(path, progress.part(0, 0.7))
     if file_ids is None:
         if len(table) != count:
             raise UserError(
@@ -92,7 +97,7 @@ def read_embeddings(
         raise UserError(f"{path.name} holds no usable vector for these trees. Embed them again.")
     if not usable.all():
         progress.warn(f"Left out {np.sum(~usable):,} trees whose vector is zero or holds NaN.")
-    return Embedded(trees[usable], vectors, encoder)
+    return Embedded(trees[usable], vectors, about.get("encoder"), about.get("recipe") or None)
 
 
 def _match(
@@ -145,11 +150,12 @@ def _unit_rows(
     return usable, vectors[:filled]
 
 
-def _read(path: Path, progress: Progress) -> tuple[np.ndarray, np.ndarray | None, str | None]:
-    """The file's table of vectors, its ids and the name of its encoder."""
+def _read(path: Path, progress: Progress) -> tuple[np.ndarray, np.ndarray | None, dict[str, str]]:
+    """The file's table of vectors, its ids and what it says about itself."""
     try:
         with zipfile.ZipFile(path) as archive:
-            ids, encoder = (_array(archive, key, progress.part(0, 0)) for key in ("ids", "encoder"))
+            ids = _array(archive, "ids", progress.part(0, 0))
+            notes = {key: _array(archive, key, SILENT) for key in ("encoder", "recipe", "version")}
             key = "embeddings" if "embeddings.npy" in archive.namelist() else "img_embs"
             table = _array(archive, key, progress)
     except (*DAMAGE, *ARCHIVE_DAMAGE, MemoryError) as error:
@@ -157,6 +163,9 @@ def _read(path: Path, progress: Progress) -> tuple[np.ndarray, np.ndarray | None
             f"{path} cannot be read as an .npz file of numbers and text ({error}). Save it again "
             "with numpy.savez; arrays of Python objects are never loaded, so use ids.astype(str)."
         ) from error
+    about = {key: str(note) for key, note in notes.items() if note is not None}
+    if about.get("recipe") is not None and about.get("version") != str(VERSION):
+        raise UserError(f"{path.name} is from a later Street Trees. Upgrade, or embed again.")
     if table is None or table.ndim != 2 or table.dtype.kind not in "fiu":
         raise UserError(
             f"{path.name} needs an array of numbers named 'embeddings' or 'img_embs', with one "
@@ -166,11 +175,7 @@ def _read(path: Path, progress: Progress) -> tuple[np.ndarray, np.ndarray | None
         raise UserError(
             f"{path.name} holds {ids.size:,} ids for {len(table):,} vectors. Remake it."
         )
-    return (
-        table,
-        None if ids is None else as_ids(ids.ravel()),
-        None if encoder is None else str(encoder),
-    )
+    return table, None if ids is None else as_ids(ids.ravel()), about
 
 
 def _array(archive: zipfile.ZipFile, key: str, progress: Progress) -> np.ndarray | None:

@@ -22,6 +22,13 @@ class Model:
 
 
 MODELS = {
+    "dinov2-tree": Model(
+        "DINOv2 for trees",
+        "facebook/dinov2-with-registers-base",
+        "a1d738ccfa7ae170945f210395d99dde8adb1805",  # pragma: allowlist secret
+        346,
+        ("config.json", "model.safetensors"),
+    ),
     "bioclip": Model(
         "BioCLIP",
         "imageomics/bioclip",

@@ -7,7 +7,10 @@ from pathlib import Path
 from ..errors import UserError
 from . import hub
 
-ENCODERS = ("bioclip", "bioclip2", "dinov2")
+DEFAULT_ENCODER = "dinov2-tree"  # the one whose accuracy and scale have been measured
+DEFAULT_RECIPE = "tree-pooled/1"  # change it whenever its vectors leave that scale
+PAPER_ENCODER = "bioclip"
+ENCODERS = (DEFAULT_ENCODER, PAPER_ENCODER, "bioclip2", "dinov2")
 OPEN_CLIP_CONFIG = "open_clip_config.json"
 
 

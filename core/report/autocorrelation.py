@@ -24,15 +24,22 @@ MEANINGS = (
 )
 
 
-def verdict(result: GlobalMoran, field: str, significance: float) -> str:
-    """What the global result means, in one sentence."""
+def verdict(result: GlobalMoran, field: str, significance: float, unconfirmed: int = 0) -> str:
+    """What the global result means, and whether it rests on `unconfirmed` diversity cells."""
     if result.p_value > significance:
         finding = "show no clear pattern: neighbours are about as alike as chance would make them"
     elif result.i > result.expected:
         finding = "are clustered: neighbours are more alike than chance would make them"
     else:
         finding = "are dispersed: neighbours differ more than chance would make them"
-    return f"The values of “{field}” {finding} (I = {show(result.i)}, p = {show(result.p_value)})."
+    text = f"The values of “{field}” {finding} (I = {show(result.i)}, p = {show(result.p_value)})."
+    if unconfirmed:
+        return f"Unconfirmed, as the diversity of {unconfirmed:,} cells is: name some trees. {text}"
+    return text
+
+
+def write_skipped(path: Path, field: str, reason: str) -> None:
+    write_page(path, f"Moran's I of {field}", f"No test was made. {reason}")
 
 
 def write_report(
@@ -43,6 +50,7 @@ def write_report(
     significance: float,
     colours: Mapping[str, str],
     settings: Mapping[str, object],
+    unconfirmed: int = 0,
 ) -> None:
     dots = [colours[cluster] if cluster in QUADRANTS else PLAIN_DOT for cluster in local.cluster]
     axes = f"{field} (standard deviations)", "Mean of the neighbours"
@@ -68,7 +76,7 @@ def write_report(
     write_page(
         path,
         f"Moran's I of {field}",
-        verdict(overall, field, significance),
+        verdict(overall, field, significance, unconfirmed),
         headlines(figures),
         side_by_side(*charts),
         section("Local clusters", table(("Class", "Meaning", "Features"), classes)),

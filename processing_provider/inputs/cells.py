@@ -15,6 +15,7 @@ from ...core.geometry.shapes import Shapes
 from ...core.inventory.taxa import RANKS
 from .. import parameters as p
 from ..job import Job
+from ..layers.read import Features
 from ..layers.write import Column
 from ..plugin_info import tr
 from ..styles import diversity as styles
@@ -31,6 +32,9 @@ ALIASES = {
     "dominant_share": tr("Share of the dominant taxon"),
     "shannon_low": tr("Shannon index, from (95%)"),
     "shannon_high": tr("Shannon index, to (95%)"),
+    "shannon_std_low": tr("Shannon index of {0} trees, from (95%)").format(SAMPLE),
+    "shannon_std_high": tr("Shannon index of {0} trees, to (95%)").format(SAMPLE),
+    "evidence": tr("Evidence"),
     "simpson_low": tr("Simpson index, from (95%)"),
     "simpson_high": tr("Simpson index, to (95%)"),
     "species_share": tr("Share of the commonest species"),
@@ -97,16 +101,35 @@ def truth_parameters() -> list[Any]:
     ]
 
 
-def placed_trees(job: Job) -> tuple[PhotoTrees, np.ndarray]:
-    """The trees of `vector_parameters` that have a position, and these positions."""
-    trees = read_vectors(job)
-    xy = trees.features.positions[trees.rows]
+def placed_trees(job: Job, default_encoder: str) -> tuple[PhotoTrees, np.ndarray]:
+    """The trees of `vector_parameters` that have a position, and these positions.
+
+    Each point of a multipoint is a tree, with the feature's vector.
+    """
+    trees = read_vectors(job, default_encoder)
+    row, xy = points_of(trees.features)
+    tree = np.full(len(trees.features), -1)
+    tree[trees.rows] = np.arange(len(trees.rows))
+    tree, xy = tree[row][tree[row] >= 0], xy[tree[row] >= 0]
     placed = _placed(job, xy)
-    if placed.all():
+    if placed.all() and len(tree) == len(trees.rows):
         return trees, xy
-    columns = [column._replace(values=column.values[placed]) for column in trees.columns]
-    kept = replace(trees, rows=trees.rows[placed], vectors=trees.vectors[placed], columns=columns)
+    tree = tree[placed]
+    columns = [column._replace(values=column.values[tree]) for column in trees.columns]
+    kept = replace(trees, rows=trees.rows[tree], vectors=trees.vectors[tree], columns=columns)
     return kept, xy[placed]
+
+
+def points_of(layer: Features) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's row in the layer, and its position. A feature without points has one of NaN."""
+    owner = layer.shapes.vertex_owner()
+    empty = np.flatnonzero(np.bincount(owner, minlength=len(layer)) == 0)
+    row, xy = (
+        np.append(owner, empty),
+        np.vstack([layer.shapes.xy, np.full((len(empty), 2), np.nan)]),
+    )
+    order = np.argsort(row, kind="stable")
+    return row[order], xy[order]
 
 
 def read_cells(job: Job, xy: np.ndarray) -> tuple[Cells, Shapes]:
@@ -114,6 +137,7 @@ def read_cells(job: Job, xy: np.ndarray) -> tuple[Cells, Shapes]:
     placed = _placed(job, xy)
     if job["ZONES"] is None:
         return grid(xy, job["CELL_SIZE"])
+    job.record("CELL_SIZE", None)
     cells = zones(xy, job["ZONES"].shapes, job.progress.part(0, 0))
     if not len(cells.tree):
         raise UserError(tr("No tree lies in a zone. Check that both layers have the right CRS."))
@@ -124,7 +148,7 @@ def read_cells(job: Job, xy: np.ndarray) -> tuple[Cells, Shapes]:
 
 def write_cells(job: Job, fields: Mapping[str, np.ndarray], polygons: Shapes) -> dict[str, int]:
     """Write OUTPUT, and return CELL_COUNT."""
-    if np.isnan(fields["shannon_std"]).all():
+    if fields["trees"].max() < SAMPLE:
         text = tr("No cell has the {0} trees that a comparison needs. Try larger cells.")
         job.progress.warn(text.format(SAMPLE))
     columns = [Column(name, ALIASES[name], values) for name, values in fields.items()]

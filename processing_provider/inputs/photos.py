@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from qgis.core import QgsProcessingFeatureSource, QgsProject
 
+from ...core.diversity.vectors import unit
 from ...core.errors import UserError
 from ...core.geometry.shapes import Shapes
-from ...core.photos.paths import resolve_photos
-from ...core.pretrained.model_folders import ENCODERS, encoder_folder
+from ...core.photos.paths import PATH_FIELD, PHOTO_FIELDS, resolve_photos
+from ...core.pretrained.model_folders import (
+    DEFAULT_ENCODER,
+    DEFAULT_RECIPE,
+    ENCODERS,
+    encoder_folder,
+)
 from .. import parameters as p
 from ..job import Job
 from ..layers.crs import WGS84
@@ -21,8 +28,8 @@ from ..layers.write import Column, new_records
 from ..plugin_info import tr
 from ..runtime import calls
 
-ID_FIELD, PATH_FIELD = "embed_id", "photo_path"
-PHOTO_FIELDS = (PATH_FIELD, "photo", "picture", "image", "path", "file", "filename")
+ID_FIELD = "embed_id"
+VIEWS_FIELD = "views"  # more photos of the tree, separated by |
 MAX_LISTED = 100
 
 
@@ -34,6 +41,7 @@ class PhotoTrees:
     rows: np.ndarray
     vectors: np.ndarray  # float32, of unit length
     encoder: str
+    recipe: str | None  # only the default encoder's vectors have one
     columns: list[Column] = field(default_factory=list)  # to add to a copy of these trees
     digests: list[str] = field(default_factory=list)  # of the photos' contents
     skipped: list[tuple[str, str]] = field(default_factory=list)  # each photo and the reason
@@ -44,10 +52,11 @@ def photo_parameters() -> list[Any]:
     encoders: Any = p.text(
         "ENCODER",
         tr("Encoder"),
-        ENCODERS[0],
+        DEFAULT_ENCODER,
         help=tr(
-            "The model that turns a photo into numbers: bioclip (the paper's), bioclip2 (larger "
-            "and slower) or dinov2 (small and quick). A script may also give a model's folder."
+            "The model that turns a photo into numbers. Only dinov2-tree has a measured scale; "
+            "maps from bioclip (the paper's), bioclip2 or dinov2 are marked as unconfirmed. A "
+            "script may also give a model's folder."
         ),
     )
     encoders.setMetadata({"widget_wrapper": {"value_hints": list(ENCODERS)}})
@@ -115,12 +124,12 @@ def vector_parameters() -> list[Any]:
     ]
 
 
-def read_vectors(job: Job) -> PhotoTrees:
+def read_vectors(job: Job, default_encoder: str = DEFAULT_ENCODER) -> PhotoTrees:
     """The trees of `vector_parameters`, from the embeddings file if there is one."""
     from ...core.photos.embeddings_file import read_embeddings
 
     if job["EMBEDDINGS"] is None:
-        return embed_trees(job)
+        return embed_trees(job, default_encoder=default_encoder)
     trees = job["INPUT"]
     if trees is None:
         raise UserError(tr("Choose the tree layer that the embeddings belong to."))
@@ -128,38 +137,76 @@ def read_vectors(job: Job) -> PhotoTrees:
     ids = trees.values(id_field) if id_field else None
     count, places = _places_in_layer(trees)
     found = read_embeddings(job["EMBEDDINGS"], count, ids, job.progress.part(0, 0.2), places)
-    encoder = found.encoder if found.encoder in ENCODERS else chosen_encoder(job)
-    return PhotoTrees(trees, found.trees, found.vectors, encoder)
+    encoder = found.encoder if found.encoder in ENCODERS else chosen_encoder(job, default_encoder)
+    job.record("ENCODER", found.encoder)
+    return PhotoTrees(trees, found.trees, found.vectors, encoder, found.recipe)
 
 
-def embed_trees(job: Job, scheduler: str | None = None, until: float = 0.7) -> PhotoTrees:
+def embed_trees(
+    job: Job,
+    scheduler: str | None = None,
+    until: float = 0.7,
+    default_encoder: str = DEFAULT_ENCODER,
+) -> PhotoTrees:
     """The trees of `photo_parameters` whose photos can be read. The bar moves as far as `until`."""
-    encoder = chosen_encoder(job)
+    encoder = chosen_encoder(job, default_encoder)
     encoder_folder(encoder)  # a missing model is reported before any work
     trees, skipped = (job["INPUT"], []) if job["INPUT"] else _geotagged(job)
     written, photos = tree_photos(job, trees)
+    views = [[photo, *more] if photo else [] for photo, more in zip(photos, _views(job, trees))]
+    asked = [photo for own in views for photo in own]
     vectors, digests, reasons = calls.embed_photos(
-        photos=[photo for photo in photos if photo],
-        encoder=encoder,
-        scheduler=scheduler,
-        progress=job.progress.part(0, until),
+        photos=asked, encoder=encoder, scheduler=scheduler, progress=job.progress.part(0, until)
     )
-    rows = np.flatnonzero([bool(photo) and photo not in reasons for photo in photos])
-    for feature_id, photo in zip(trees.ids, photos):
-        if not photo:
-            skipped.append((tr("Feature {id}").format(id=feature_id), tr("has no photo")))
-        elif photo in reasons:
-            skipped.append((photo, reasons[photo]))
+    counts = np.array([sum(photo not in reasons for photo in own) for own in views])
+    rows, firsts = np.flatnonzero(counts), (np.cumsum(counts) - counts)[counts > 0]
+    for feature_id, photo in zip(trees.ids[counts == 0], photos[counts == 0]):
+        unnamed = tr("Feature {id}").format(id=feature_id), tr("has no photo")
+        skipped.append((photo, reasons[photo]) if photo else unnamed)
     report_skipped(job, skipped, any_left=len(rows) > 0)
+    if several := len(vectors) > len(rows):  # a tree's vector is the mean direction of its views
+        vectors, digests = unit(np.add.reduceat(vectors, firsts)), [digests[n] for n in firsts]
     # A copy of the layer may be saved anywhere, where relative paths would lead nowhere.
-    paths = Column(PATH_FIELD, tr("Photo file"), photos[rows])
+    paths = Column(PATH_FIELD, tr("Photo file"), photos[rows], replaces=True)
     columns = [] if (written[rows] == photos[rows]).all() else [paths]
-    return PhotoTrees(trees, rows, vectors, encoder, columns, digests, skipped)
+    if several:
+        joined = np.array(["|".join(views[row][1:]) or None for row in rows], object)
+        columns.append(Column(VIEWS_FIELD, tr("More photos"), joined, replaces=True))
+    recipe = DEFAULT_RECIPE if encoder == DEFAULT_ENCODER else None
+    return PhotoTrees(trees, rows, vectors, encoder, recipe, columns, digests, skipped)
 
 
-def chosen_encoder(job: Job) -> str:
-    encoder = str(job["MODEL_FOLDER"] or job["ENCODER"] or ENCODERS[0]).strip()
-    return encoder.lower() if encoder.lower() in ENCODERS else encoder
+def chosen_encoder(job: Job, default: str = DEFAULT_ENCODER) -> str:
+    """`default` is for a script that names none."""
+    named = job.parameters.get("ENCODER") and job["ENCODER"]
+    encoder = str(job["MODEL_FOLDER"] or named or default).strip()
+    encoder = encoder.lower() if encoder.lower() in ENCODERS else encoder
+    job.record("ENCODER", Path(encoder).name)
+    return encoder
+
+
+def skipped_outputs() -> list[Any]:
+    return [
+        p.layer_output("SKIPPED", tr("Skipped photos"), p.TABLE, on_request=True),
+        p.number_output("SKIPPED_COUNT", tr("Photos skipped")),
+    ]
+
+
+def write_skipped(job: Job, trees: PhotoTrees) -> dict[str, int]:
+    photos, reasons = np.array(trees.skipped, object).reshape(-1, 2).T
+    columns = [Column("photo", tr("Photo"), photos), Column("reason", tr("Reason"), reasons)]
+    job.write("SKIPPED", columns)
+    return {"SKIPPED_COUNT": len(trees.skipped)}
+
+
+def _views(job: Job, trees: Features) -> list[list[str]]:
+    """The files of each tree's further photos, which a count of street imagery saves."""
+    if not trees.find(VIEWS_FIELD):
+        return [[]] * len(trees)
+    written = [[path for path in text.split("|") if path] for text in trees.texts(VIEWS_FIELD)]
+    starts = photo_folders(trees.path, job.context.project(), job["FOLDER"])
+    found = iter(resolve_photos([path for own in written for path in own], starts))
+    return [list(filter(None, islice(found, len(own)))) for own in written]
 
 
 def tree_photos(job: Job, trees: Features) -> tuple[np.ndarray, np.ndarray]:

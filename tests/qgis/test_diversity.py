@@ -110,8 +110,10 @@ def test_embeddings_give_the_inventorys_map_without_the_runtime(run, town, witho
 
 def test_known_genera_name_the_taxa_and_the_legend(run, town, tmp_path):
     trees = run("diversity", **town, GENUS_FIELD="known", TREES=tmp_path / "t.gpkg")["TREES"]
-    assert values(trees, "taxon") == values(trees, "genus")
-    assert set(legend(trees)) == {*GENERA, "Other taxa"}
+    names = [taxon.rstrip("?") for taxon in values(trees, "taxon")]
+    assert np.mean(np.array(names) == values(trees, "genus")) > 0.95
+    assert set(legend(trees)) >= {*GENERA, *np.char.add(GENERA, "?"), "Other taxa"}
+    assert run("evaluatediversity", INPUT=trees, TRUTH_FIELD="genus")["V_SCORE"] > 0.95
 
 
 @pytest.mark.parametrize("method", ["adaptive", "paper"])

@@ -114,8 +114,19 @@ def test_inputs_that_cannot_work_are_explained(run, columns, settings, message):
 
 def test_the_default_encoder_is_never_swapped_for_another(run, photos, tmp_path, monkeypatch):
     monkeypatch.setenv("STREET_TREES_HOME", str(tmp_path / "fresh"))
-    with pytest.raises(QgsProcessingException, match="streettrees:setup with MODELS=bioclip"):
+    with pytest.raises(QgsProcessingException, match="streettrees:setup with MODELS=dinov2-tree"):
         run("embedphotos", FOLDER=tmp_path)
+    with pytest.raises(QgsProcessingException, match="MODELS=bioclip"):
+        run("diversity", FOLDER=tmp_path, METHOD="paper", LOCATION="metres")
+
+
+def test_a_trees_views_are_averaged(run, photos):
+    views = [None, None, f"{photos[1]}|gone.jpg", str(photos[1])]
+    layer = row_of_trees(photo=[*map(str, photos), str(photos[0]), "gone.jpg"], views=views)
+    with np.load(run("embedphotos", INPUT=layer, ENCODER="dinov2")["EMBEDDINGS"]) as file:
+        first, second, both, fallback = file["embeddings"]
+    assert both == pytest.approx((first + second) / np.linalg.norm(first + second), abs=1e-6)
+    assert fallback == pytest.approx(second, abs=1e-6)
 
 
 def test_explaining_gives_overlays_sheets_and_a_report(run, photos, tmp_path):

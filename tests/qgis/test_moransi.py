@@ -105,3 +105,19 @@ def test_cancelling_writes_nothing(run, tmp_path):
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         run("moransi", CancelAt(40), INPUT=wall(v=SLOPE), FIELD="v", OUTPUT=tmp_path / "c.gpkg")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("sites", "tested"), [(12, 12), (3, 0)])
+def test_separate_sites_are_adapted_to_or_skipped_only_if_asked(run, tmp_path, sites, tested):
+    def square(x):
+        corners = [(x, 0), (x + 9, 0), (x + 9, 9), (x, 9), (x, 0)]
+        return f"Polygon(({', '.join(f'{EAST + x} {NORTH + y}' for x, y in corners)}))"
+
+    layer = make_layer([square(100 * n) for n in range(sites)], value=range(sites))
+    with pytest.raises(QgsProcessingException, match="at least 4 features"):
+        run("moransi", INPUT=layer, FIELD="value")
+    result = run("moransi", INPUT=layer, FIELD="value", ADAPT=True, REPORT=tmp_path / "m.html")
+    assert result["FEATURE_COUNT"] == tested
+    assert result["MORANS_I"] > 0.5 if tested else result["MORANS_I"] is None
+    assert ("Undefined" in values(result["OUTPUT"], "cluster")) == (not tested)
+    assert ("No test was made" in (tmp_path / "m.html").read_text("utf-8")) == (not tested)

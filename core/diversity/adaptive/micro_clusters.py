@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...progress import Progress
-from ..vectors import blockwise, renumber, sample_of, sums_by, unit
+from ..vectors import renumber, spherical_k_means
 from .pca import PcaScores
 from .rows import DOMINANT, Rows, pooled, repetition
 
@@ -20,30 +20,8 @@ TWINS = 0.06  # a distance at which clusters are merged, whatever the angle betw
 
 def micro_clusters(pca: PcaScores, metric: np.ndarray, progress: Progress) -> np.ndarray:
     """Each tree's cluster, by spherical k-means under `metric`."""
-    trees = len(pca.scores)
-    points = unit(sample_of(pca.scores) @ metric)
-    count = np.clip(trees // TREES_PER_CLUSTER, FEWEST_CLUSTERS, MOST_CLUSTERS)
-    centres = _seeds(points, count)
-    for _ in progress.part(0, 0.5).each(range(6)):
-        centres = unit(sums_by(renumber((points @ centres.T).argmax(axis=1)), points))
-    axes = metric @ centres.T
-    return renumber(
-        blockwise(lambda r: (pca.scores[r] @ axes).argmax(axis=1), trees, progress.part(0.5, 1))
-    )
-
-
-def _seeds(points: np.ndarray, count: int) -> np.ndarray:
-    """Greedy k-means++, with a stronger pull towards far points so that rare genera get a seed."""
-    rng, points = np.random.default_rng(0), sample_of(points, 6000)
-    seeds, distance = [0], 1 - points @ points[0]
-    while len(seeds) < count and distance.max() > 1e-4:
-        pull = distance.astype(float) ** 2
-        candidates = rng.choice(len(points), 4, p=pull / pull.sum())
-        outcomes = np.minimum(distance, 1 - points[candidates] @ points.T)
-        best = outcomes.sum(axis=1).argmin()
-        seeds.append(candidates[best])
-        distance = outcomes[best]
-    return points[seeds]
+    count = np.clip(len(pca.scores) // TREES_PER_CLUSTER, FEWEST_CLUSTERS, MOST_CLUSTERS)
+    return spherical_k_means(pca.scores, metric, count, progress)
 
 
 @dataclass(frozen=True)

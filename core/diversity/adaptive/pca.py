@@ -59,18 +59,11 @@ class PcaScores:
         squares = self.scores**2 @ weights**2
         return means, np.bincount(group, squares) / sizes - (means**2).sum(axis=1)
 
-    def from_rows(self, rows: Rows, genus: np.ndarray) -> np.ndarray:
-        """A metric that stresses what row mates share, and trees of one known genus.
-
-        Without either, it is the visual one.
-        """
+    def from_rows(self, rows: Rows) -> np.ndarray:
+        """A metric that stresses what row mates share. Without rows, it is the visual one."""
         trees = sample_of(np.arange(len(self.scores)))
         mates = sum(self.scores[column] for column in rows.mates[trees].T) / rows.mates.shape[1]
         parts = [self.visual() / 2, _shared_axes(self.scores[trees], mates)]
-        if len(known := sample_of(np.flatnonzero(genus >= 0))):
-            own, label = self.scores[known], genus[known]
-            fellows = (sums_by(label, own)[label] - own) / np.bincount(label)[label, None]
-            parts.append(_shared_axes(own, fellows))
         return np.hstack(parts).astype(np.float32)
 
     def between(self, taxon: np.ndarray) -> np.ndarray:

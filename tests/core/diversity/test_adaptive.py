@@ -7,13 +7,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import v_measure_score
 
 from benchmarks import forests
-from streettrees.diversity.adaptive.pseudo_taxa import find_taxa
+from streettrees.diversity.cells import Cells
+from streettrees.diversity.estimate import appearances_of, estimate
 from streettrees.diversity.indices import Tally
-from streettrees.diversity.mapping import intervals
 from streettrees.diversity.metrics import Comparison
+from streettrees.diversity.naming.answers import Answers
 from streettrees.diversity.vectors import unit
-from streettrees.inventory.taxa import Taxa
-from streettrees.progress import Progress
 
 
 def town(trees=2000, genera=12, signal=0.3, shuffled=False, **looks):
@@ -23,8 +22,15 @@ def town(trees=2000, genera=12, signal=0.3, shuffled=False, **looks):
     return forest, unit(forests.simulated(forest, rng, signal, size=96, **looks))
 
 
-def taxa_of(forest, vectors, known=None):
-    return find_taxa(vectors, forest.lonlat(), known).taxa
+def mapped(vectors, lonlat):
+    """With all the trees in one cell."""
+    trees = np.arange(len(vectors))
+    appearances = appearances_of(vectors, lonlat, default_encoder=False)
+    return estimate(appearances, lonlat * 1e5, Cells(trees, 0 * trees, 1), Answers.none(len(trees)))
+
+
+def taxa_of(forest, vectors):
+    return mapped(vectors, forest.lonlat()).taxa
 
 
 @pytest.mark.parametrize(
@@ -78,31 +84,27 @@ def test_copies_of_one_picture_are_one_taxon(noise):
     assert taxa_of(forest, unit(same)).names.tolist() == ["Taxon 1"]
 
 
-@pytest.mark.parametrize(("genera", "warnings"), [(1, 1), (12, 0)])
-def test_the_interval_holds_the_truth_of_a_varied_monoculture_too(genera, warnings):
-    (forest, vectors), heard = town(genera=genera), []
-    found = find_taxa(vectors, forest.lonlat(), progress=Progress(warn=heard.append))
-    true, *estimates = (
-        Tally.of(np.zeros(len(vectors), int), taxon, 1)
-        for taxon in (forest.genus, found.taxa.code, *found.alternatives)
-    )
-    fields = intervals(estimates[0], estimates[1:])
-    for index in ("shannon", "simpson"):
-        assert fields[f"{index}_low"] <= getattr(true, index)() <= fields[f"{index}_high"]
-    assert genera == 1 or fields["shannon_low"] > true.shannon() / 2
-    assert sum("overstates" in text for text in heard) == warnings
+@pytest.mark.parametrize("genera", [1, 12])
+def test_the_interval_holds_the_truth_of_a_varied_monoculture_too(genera):
+    forest, vectors = town(genera=genera)
+    cell = mapped(vectors, forest.lonlat()).cells
+    true = Tally.of(np.zeros(len(vectors), int), forest.genus, 1)
+    for index in ("shannon", "simpson", "shannon_std"):
+        assert cell[f"{index}_low"] <= getattr(true, index)() <= cell[f"{index}_high"]
+    assert genera == 1 or cell["shannon_low"] > true.shannon() / 2
+    assert cell["evidence"] == "unconfirmed"
 
 
 def test_three_trees_of_two_kinds():
     vectors = unit(np.array([[1, 0.1, 0], [0, 0.1, 1], [1, 0.12, 0]], np.float32))
-    labels = find_taxa(vectors, np.zeros((3, 2))).taxa.labels()
+    labels = mapped(vectors, np.zeros((3, 2))).taxa.labels()
     assert labels.tolist() == ["Taxon 1", "Taxon 2", "Taxon 1"]
 
 
 def test_single_trees_of_many_genera_stay_apart():
     rng, genus = np.random.default_rng(0), np.array([0, 0, 0, *range(9)])
     vectors = rng.standard_normal((9, 384))[genus] + 0.2 * rng.standard_normal((12, 384)) + 1
-    taxa = find_taxa(unit(vectors.astype(np.float32)), np.zeros((12, 2))).taxa
+    taxa = mapped(unit(vectors.astype(np.float32)), np.zeros((12, 2))).taxa
     assert v_measure_score(genus, taxa.code) == pytest.approx(1)
 
 
@@ -111,20 +113,18 @@ def test_distinct_genera_that_only_grow_together_stay_apart():
     genus = 2 * park + rng.integers(2, size=400)
     vectors = rng.standard_normal((8, 128))[genus] + 0.6 * rng.standard_normal((400, 128))
     lonlat = 0.01 * park[:, None] + rng.uniform(0, 0.002, (400, 2))
-    taxa = find_taxa(unit(vectors.astype(np.float32)), lonlat).taxa
+    taxa = mapped(unit(vectors.astype(np.float32)), lonlat).taxa
     assert v_measure_score(genus, taxa.code) == pytest.approx(1)
 
 
-@given(st.integers(1, 40), st.integers(1, 8), st.integers(1, 5), st.booleans())
-def test_any_tiny_input_gets_the_same_answer_in_any_row_order(trees, size, places, labelled):
+@given(st.integers(1, 40), st.integers(1, 8), st.integers(1, 5))
+def test_any_tiny_input_gets_the_same_answer_in_any_row_order(trees, size, places):
     rng = np.random.default_rng(trees)
     photos = unit(rng.standard_normal((trees, size), np.float32))
     vectors, lonlat = photos[rng.integers(trees, size=trees)], rng.integers(places, size=(trees, 2))
-    genus = np.where((vectors[:, 0] > 0.5) & labelled, "Acer", "").astype(object)
 
     def found(rows):
-        known = Taxa.of(genus[rows]).renamed(str.strip)
-        labels = find_taxa(vectors[rows], lonlat[rows] * 1e-4, known).taxa.labels()
+        labels = mapped(vectors[rows], lonlat[rows] * 1e-4).taxa.labels()
         return sorted(zip(vectors[rows].tolist(), lonlat[rows].tolist(), labels))
 
     assert found(np.arange(trees)) == found(rng.permutation(trees))
@@ -134,26 +134,8 @@ def test_any_tiny_input_gets_the_same_answer_in_any_row_order(trees, size, place
 def test_a_town_gets_the_same_taxa_in_any_row_order_and_after_reprojection():
     forest, vectors = town(signal=0.1)
     rows = np.random.default_rng(0).permutation(len(vectors))
-    moved = find_taxa(vectors[rows], forest.lonlat()[rows] + 1e-15).taxa
+    moved = mapped(vectors[rows], forest.lonlat()[rows] + 1e-15).taxa
     assert (moved.code == taxa_of(forest, vectors).code[rows]).all()
-
-
-def test_known_genera_are_kept_name_the_taxa_and_improve_them():
-    forest, vectors = town(signal=0.09, shuffled=True)
-    names = np.array([f"Genus{number}" for number in forest.genus], object)
-    known = np.arange(len(names)) % 8 == 0
-    taxa = taxa_of(forest, vectors, Taxa.of(np.where(known, names, "")).renamed(str.strip))
-    assert (taxa.labels() == names)[known].all()
-    assert np.mean(taxa.labels() == names) > 0.8
-    unaided = v_measure_score(forest.genus, taxa_of(forest, vectors).code)
-    assert v_measure_score(forest.genus, taxa.code) > unaided + 0.05
-
-
-def test_knowing_only_the_maples_does_not_make_every_tree_a_maple():
-    forest, vectors = town(signal=0.1)
-    maples = (forest.genus == 0) & (np.arange(len(vectors)) % 2 == 0)
-    taxa = taxa_of(forest, vectors, Taxa(maples - 1, np.array(["Acer"], object)))
-    assert np.mean(taxa.labels() == "Acer") == pytest.approx(np.mean(forest.genus == 0), abs=0.04)
 
 
 @pytest.mark.parametrize("bark", forests.BARKS)

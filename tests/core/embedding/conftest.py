@@ -44,3 +44,8 @@ def make_photos(tmp_path):
         return paths
 
     return make
+
+
+@pytest.fixture(scope="session")
+def default_encoder():
+    return download("dinov2-tree")

@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 
 from streettrees.embedding.embed import embed_photos
 from streettrees.embedding.encoders import views
-from streettrees.embedding.zero_shot import CAPTIONS, suggest_names
+from streettrees.embedding.zero_shot import suggest_names
 from streettrees.errors import Cancelled, UserError
 from streettrees.progress import Progress
 
@@ -146,17 +146,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
             for worker in workers:
                 worker.kill()
                 worker.wait()
-
-
-def test_a_vector_gets_the_name_whose_caption_it_matches(tiny_clip):
-    model = open_clip.create_model_from_pretrained(f"local-dir:{tiny_clip}")[0].eval()
-    tokenize = open_clip.get_tokenizer(f"local-dir:{tiny_clip}")
-    captions = [caption.format(name) for name in ("Tilia", "Acer") for caption in CAPTIONS]
-    vectors = model.encode_text(tokenize(captions), normalize=True).detach().numpy()
-    vectors = vectors.reshape(2, len(CAPTIONS), -1).mean(1)
-    names, probability = suggest_names(vectors, [" acer", "Quercus", "TILIA", ""], str(tiny_clip))
-    assert names.tolist() == ["Tilia", "Acer"]
-    assert (probability > 1 / 3).all()
 
 
 def test_names_need_an_encoder_with_a_text_side(dinov2):

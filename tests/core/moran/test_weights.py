@@ -36,7 +36,7 @@ def test_t_junctions_survive_turning_scaling_and_rounding(seed, scale):
     wall = bricks(rng)
     shapes, turn = shapes_of(wall), np.exp(1j * rng.uniform(0, 7))
     xy = np.round((shapes.xy.view(complex) * turn).view(float), 4) * scale + 70
-    contact = shapely.intersection(wall[:, None], wall)
+    contact = shapely.intersection(*np.meshgrid(wall, wall))
     assert pairs(replace(shapes, xy=xy), "queen") == above_diagonal(~shapely.is_empty(contact))
     assert pairs(replace(shapes, xy=xy), "rook") == above_diagonal(shapely.length(contact) > 0)
 
@@ -45,7 +45,7 @@ def test_t_junctions_survive_turning_scaling_and_rounding(seed, scale):
 def test_lines_that_meet_end_on_or_cross(seed, kind):
     lines = shapely.linestrings(np.random.default_rng(seed).integers(0, 12, (14, 3, 2)))
     lines = lines[shapely.length(lines) > 0]
-    found, apart = pairs(shapes_of(lines), kind), shapely.distance(lines[:, None], lines)
+    found, apart = pairs(shapes_of(lines), kind), shapely.distance(*np.meshgrid(lines, lines))
     assert above_diagonal(apart < 1e-9) <= found <= above_diagonal(apart < 0.02)
 
 

@@ -1,0 +1,136 @@
+"""The default method on the default encoder's scale."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import photo_surveys
+from benchmarks.photo_surveys import Survey, held, rms
+from streettrees.diversity.appearances import Appearances, Scale
+from streettrees.diversity.calibrated.pairs import PAIR_MODEL
+from streettrees.diversity.calibrated.scale import calibrated_appearances, scale_of
+from streettrees.diversity.cells import Cells
+from streettrees.diversity.estimate import estimate
+from streettrees.diversity.indices import Tally
+from streettrees.diversity.naming.answers import Answers
+from streettrees.diversity.naming.guesses import KERNEL
+from streettrees.diversity.vectors import unit
+from streettrees.embedding.embed import embed_photos
+from streettrees.errors import UserError
+
+SHIPPED = PAIR_MODEL, KERNEL
+INDICES = ("richness", "shannon", "simpson", "shannon_std")
+
+
+def made_up(trees, genera, noise=0.5, scale=Scale.CALIBRATED, seed=0):
+    rng = np.random.default_rng(seed)
+    genus, xy = rng.integers(genera, size=trees), rng.uniform(0, 300, (trees, 2))
+    vectors = rng.standard_normal((genera, 768))[genus] + noise * rng.standard_normal((trees, 768))
+    return calibrated_appearances(unit(vectors.astype(np.float32)), xy, scale), xy, genus
+
+
+def in_one_cell(count):
+    return Cells(np.arange(count), np.zeros(count, int), 1)
+
+
+def naming(genus, known):
+    texts = np.where(known, np.char.add("Genus", genus.astype(str)), "").astype(object)
+    return replace(Answers.none(len(genus)), recorded=texts)
+
+
+@pytest.mark.parametrize("trees", [40, 900])
+def test_distinct_genera_give_their_indices_without_names(trees):
+    appearances, xy, genus = made_up(trees, 7)
+    found = estimate(appearances, xy, in_one_cell(trees), Answers.none(trees))
+    true = in_one_cell(trees).tally(genus)
+    for index in INDICES:
+        assert found.cells[index].tolist() == pytest.approx(getattr(true, index)(), abs=0.03)
+    assert (len(found.taxa.names), *found.cells["evidence"]) == (7, "calibrated")
+
+
+@given(st.sampled_from([1, 2, 9, 10, 37, 450]), st.integers(1, 12), st.sampled_from(Scale))
+def test_with_every_tree_named_the_map_is_the_inventorys(trees, genera, scale):
+    appearances, xy, genus = made_up(trees, genera, noise=9, scale=scale)
+    cells = Cells(np.arange(trees), 2 * (np.arange(trees) % 11 == 10), 3)
+    found = estimate(appearances, xy, cells, naming(genus, True)).cells
+    for index in INDICES:
+        np.testing.assert_allclose(found[index], getattr(cells.tally(genus), index)(), atol=1e-5)
+    assert found["evidence"][:2].tolist() == ["calibrated", None]
+
+
+def test_bare_trees_have_no_indices_until_some_are_named():
+    appearances, xy, genus = made_up(60, 5, noise=2, scale=Scale.BARE)
+    before, after = (
+        estimate(appearances, xy, in_one_cell(60), naming(genus, np.arange(60) < named)).cells
+        for named in (0, 12)
+    )
+    assert (before["trees"], before["evidence"], before["dominant"][0]) == (
+        60,
+        "insufficient",
+        None,
+    )
+    assert before["richness"].tolist() == [None]
+    assert np.isnan([before[name] for name in before if "shannon" in name]).all()
+    true = Tally.of(np.zeros(60, int), genus, 1).shannon()
+    assert after["shannon_low"] < true < after["shannon_high"]
+    assert after["evidence"] == "unconfirmed"
+
+
+@given(st.integers(1, 30), st.integers(1, 5))
+def test_appearances_survive_their_text(trees, groupings):
+    rng = np.random.default_rng(trees)
+    groups, bare = rng.integers(600, size=(groupings, trees)), rng.random(trees) < 0.5
+    written = replace(made_up(trees, 3)[0], groupings=groups, bare=bare)
+    texts = written.to_texts()
+    read = Appearances.from_texts(texts[::-1])
+    assert max(map(len, texts)) < 255  # a shapefile's limit
+    assert (read.to_texts()[::-1] == texts).all()
+    assert (read.scores[::-1] == written.scores).all()
+    assert (read.groupings[:, ::-1] == groups).all()
+    assert (read.bare[::-1] == bare).all()
+
+
+@pytest.mark.parametrize("damage", [lambda t: t[:-8], lambda t: "2" + t[1:], lambda _: "oak"])
+def test_a_damaged_or_later_appearance_is_refused(damage):
+    with pytest.raises(UserError, match="keeps the answers"):
+        Appearances.from_texts(np.array(list(map(damage, made_up(3, 2)[0].to_texts()))))
+
+
+@pytest.fixture
+def davis(data) -> Survey:
+    return photo_surveys.survey("davis")
+
+
+def test_a_real_school_yard_is_mapped_within_its_intervals(davis):
+    cells = davis.mapped(SHIPPED).cells
+    assert set(cells["evidence"]) == {"calibrated"}
+    assert rms(cells["shannon"] - davis.truth.shannon()) <= 0.3
+    assert min(held(davis, cells)) >= 0.9
+
+
+@pytest.mark.parametrize("genus", ["Platanus", "Zelkova", "Pistacia", "Pinus", "Cedrus"])
+def test_real_trees_of_one_genus_never_map_as_diverse(davis, genus):
+    alone = davis.only(davis.genus == genus)
+    cell = estimate(alone.appearances, alone.xy, in_one_cell(len(alone.xy)), alone.answers()).cells
+    assert not cell["shannon"] > 0.5
+
+
+def test_the_panels_questions_name_real_trees_rightly(davis):
+    named = davis.asked_fifth(SHIPPED)
+    found = davis.mapped(SHIPPED, named)
+    guessed = np.isfinite(found.trees["guess_p"])
+    assert guessed.sum() >= 0.4 * (len(guessed) - len(named))
+    assert np.mean((found.trees["guess"] == davis.genus)[guessed]) >= 0.9
+    assert rms(found.cells["shannon"] - davis.truth.shannon()) <= 0.25
+
+
+def test_real_leafless_woodland_and_bark_are_not_on_the_scale(davis, data):
+    def scale(photos):
+        return scale_of(embed_photos(list(map(str, photos)), "dinov2-tree")[0])
+
+    assert scale(sorted((data / "photo-surveys/ohio").glob("*.jpg"))[::12]) is Scale.BARE
+    assert scale(sorted((data / "tree-photos/images").glob("*-bark-*"))[::4]) is Scale.RELATIVE
+    assert scale_of(davis.vectors, from_street=True) is Scale.UNTESTED
