@@ -14,15 +14,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from simulation.drives import Faults, Scenario, detect, make_scenario, with_stream
+from simulation.drives import Faults, detect, scanned, with_stream
 from simulation.render import film
 from simulation.sample import GROUND, SIZE, save_drive
+from simulation.scenarios import Scenario, make_scenario
 from simulation.trip import Trip
 from streettrees.counts.accuracy import Counts
 from streettrees.geometry.linear_referencing import Lines
 from streettrees.survey.capture import Capture
 from streettrees.survey.counting import count_trees
-from streettrees.survey.frame_choice import choose_frames
+from streettrees.survey.mapping.feature_tracks import FeatureTracks
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.paper import count_in_band
 from streettrees.survey.segments import cut_segments
@@ -34,6 +35,13 @@ FIRST_SEED = 1000
 SAME_TREE_M = 10.0
 POSITION = ["Position error (m)", "GPS's own (m)", "Without the GPS's (m)"]
 POOR = Faults(trunk=1.2, lookalike=-2.6, lasting=1.0, twins=0.1, phantoms=0.25, small=22)
+
+
+class Conditions(NamedTuple):
+    faults: Faults = Faults()
+    spacing: float | None = None  # metres between photos; None for video
+    plain: bool = False
+    no_features: bool = False
 
 
 class Errors(NamedTuple):
@@ -64,7 +72,7 @@ def position_errors(scenario: Scenario, xy: np.ndarray) -> Errors:
         drifts.append(np.interp(trip.time[abreast], time, fixes @ [1, 1j]) - trip.place[abreast])
         left = ((true - trip.place[abreast]) / np.exp(1j * trip.heading[abreast])).imag > 0
         looked.append(np.where(left, "right", "left") != recording.facing)
-    drift = np.average(drifts, axis=0, weights=looked)
+    drift = np.average(drifts, axis=0, weights=np.add(looked, 1e-9))
     apart = np.abs((true + drift)[:, None] - found)
     tree, match = linear_sum_assignment(np.minimum(apart, SAME_TREE_M))
     right = apart[tree, match] < SAME_TREE_M
@@ -72,41 +80,36 @@ def position_errors(scenario: Scenario, xy: np.ndarray) -> Errors:
     return Errors(np.abs(true[tree] - found[match]), np.abs(drift[tree]), apart[tree, match])
 
 
-def thinned(drive: Capture, spacing: float | None = None) -> Capture:
-    """The frames that the counting tool would show the detector, or one every `spacing` metres."""
-    seen, route = drive.streams[0].detections, drive.trajectory
-    if spacing:
-        frames = np.unique(route.distance_at(seen.time) // spacing, return_index=True)[1]
-    else:
-        frames = choose_frames(seen.time, route)
-    return with_stream(drive, detections=seen.of_frames(frames))
+def captures_of(scenario: Scenario, seed: int, conditions: Conditions) -> list[Capture]:
+    rng, faults = np.random.default_rng(seed), conditions.faults
+    captures = [
+        scanned(rng, scenario.street, recording, faults, conditions.spacing)
+        for recording in scenario.recordings
+    ]
+    if conditions.no_features:
+        return [with_stream(capture, features=FeatureTracks()) for capture in captures]
+    return captures
 
 
-def captures_of(
-    scenario: Scenario, seed: int, faults: Faults, spacing: float | None = None
-) -> list[Capture]:
-    rng = np.random.default_rng(seed)
-    return [thinned(detect(rng, scenario.street, r, faults), spacing) for r in scenario.recordings]
-
-
-def simulate(seed: int, faults: Faults) -> Outcome:
-    scenario, rng = make_scenario(seed), np.random.default_rng(seed)
-    drives = [detect(rng, scenario.street, recording, faults) for recording in scenario.recordings]
-    trees = locate_trees([thinned(drive) for drive in drives])
-    segments = cut_segments(drives)
+def simulate(seed: int, conditions: Conditions) -> Outcome:
+    scenario, rng = make_scenario(seed, plain=conditions.plain), np.random.default_rng(seed)
+    captures = captures_of(scenario, seed, conditions)
+    trees = locate_trees(captures)
+    whole = [detect(rng, scenario.street, r, conditions.faults) for r in scenario.recordings]
+    segments = cut_segments(whole)
     return Outcome(
         facing=scenario.recordings[0].facing,
-        passes=len(drives),
+        passes=len(captures),
         true=len(scenario.street.trees(scenario.sides)),
         counted=len(trees),
-        paper=len(count_in_band(drives)),
+        paper=len(count_in_band(whole)),
         roadside_m=Lines(segments.lines).length @ np.where(segments.seen == "both", 2, 1),
         errors=position_errors(scenario, trees.xy),
     )
 
 
-def simulated(routes: int, faults: Faults) -> None:
-    outcomes = [simulate(FIRST_SEED + route, faults) for route in range(routes)]
+def simulated(routes: int, conditions: Conditions) -> None:
+    outcomes = [simulate(FIRST_SEED + route, conditions) for route in range(routes)]
     groups = {
         "all": outcomes,
         "side camera, one pass": [o for o in outcomes if o.facing != "forward" and o.passes == 1],
@@ -120,6 +123,7 @@ def simulated(routes: int, faults: Faults) -> None:
         _, _, true, counted, paper, roadside, errors = zip(*group)
         ours, band = (Counts(*map(np.array, (n, true, roadside))) for n in (counted, paper))
         accuracy = [
+            f1(np.hstack(errors).shape[1], sum(true), sum(counted)),
             ours.mae,
             ours.errors.mean(),
             band.mae,
@@ -128,8 +132,12 @@ def simulated(routes: int, faults: Faults) -> None:
         ]
         return [name, len(group), *accuracy, *np.median(np.hstack(errors), axis=1)]
 
-    headers = ["Routes", "n", "MAE", "Mean error", "Paper's MAE", "TCDCA", "Paper's TCDCA"]
+    headers = ["Routes", "n", "F1", "MAE", "Mean error", "Paper's MAE", "TCDCA", "Paper's TCDCA"]
     print_table(headers + POSITION, (row(name, group) for name, group in groups.items() if group))
+
+
+def f1(right: int, true: int, counted: int) -> float:
+    return 2 * right / (true + counted)
 
 
 def rendered(routes: int) -> Iterator[list[object]]:
@@ -140,8 +148,8 @@ def rendered(routes: int) -> Iterator[list[object]]:
             files = []
             for number, recording in enumerate(scenario.recordings):
                 trip = Trip(*(values[::2] for values in vars(recording.trip).values()))
-                model = recording.model._replace(distortion=0)
-                pictures = film(np.random.default_rng(seed), scenario.street, trip, model, SIZE)
+                rng = np.random.default_rng(seed)
+                pictures = film(rng, scenario.street, trip, recording.model, SIZE)
                 files.append(
                     save_drive(Path(folder, f"pass-{number}"), pictures, 15, *recording.fixes)
                 )
@@ -163,16 +171,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     runs = ["simulated", "poor", "rendered", "real"]
     parser.add_argument("run", nargs="?", choices=runs, default="simulated")
-    parser.add_argument("--routes", type=int, help="by default 200, or 14 when rendered")
-    run, routes = vars(parser.parse_args()).values()
-    if run == "real":
+    parser.add_argument("--routes", type=int, help="by default 20, or 3 when rendered")
+    parser.add_argument("--spacing", type=float, help="metres between simulated photos")
+    parser.add_argument("--plain", action="store_true", help="streets as `make_scenario` says")
+    parser.add_argument("--no-features", action="store_true", help="from the boxes and GPS alone")
+    chosen = parser.parse_args()
+    if chosen.run == "real":
         real_drives.main()
         print_table(["Clip", "Left", "Right", "Offsets (m)"], clips())
-    elif run == "rendered":
+    elif chosen.run == "rendered":
         headers = ["Seed", "Camera", "Passes", "True", "Counted", "Matched", *POSITION]
-        print_table(headers, rendered(routes or 14))
+        print_table(headers, rendered(chosen.routes or 3))
     else:
-        simulated(routes or 200, POOR if run == "poor" else Faults())
+        faults = POOR if chosen.run == "poor" else Faults()
+        conditions = Conditions(faults, chosen.spacing, chosen.plain, chosen.no_features)
+        simulated(chosen.routes or 20, conditions)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.stats import norm
 
-from simulation.drives import SIZE, Faults, fading, make_scenario, outlines, views_of
+from simulation.drives import SIZE, Faults, fading, outlines, views_of
 from simulation.render import film
+from simulation.scenarios import make_scenario
 from simulation.trip import Trip
 from streettrees.detection.boxes import areas, ious
 from streettrees.detection.detector import Detector, load_detector
@@ -23,7 +24,7 @@ SIZES = (5, 7, 9, 11, 14, 22, 200)
 
 def trunks_seen(detector: Detector, seed: int) -> Iterator[tuple[float, bool]]:
     """The size of each trunk in plain view on one street, and whether it was found."""
-    scenario = make_scenario(seed, length=340)
+    scenario = make_scenario(seed, length=340, plain=True)
     first = scenario.recordings[0]
     recording = replace(first, model=first.model._replace(distortion=0))
     views = views_of(scenario.street, recording)

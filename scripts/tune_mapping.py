@@ -14,8 +14,8 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from benchmarks.counting import FIRST_SEED, captures_of, position_errors
-from simulation.drives import Faults, make_scenario
+from benchmarks.counting import FIRST_SEED, Conditions, captures_of, position_errors
+from simulation.scenarios import make_scenario
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.mapping.parameters import FITTED, Parameters
 
@@ -28,7 +28,9 @@ Loss = Callable[[Parameters], np.ndarray]
 def simulated_loss(seeds: range, length: float, spacing: float | None) -> Loss:
     """For each street: its false and missed trees, and the position errors of the others."""
     scenarios = [make_scenario(seed, length) for seed in seeds]
-    captures = [captures_of(s, seed, Faults(), spacing) for seed, s in zip(seeds, scenarios)]
+    captures = [
+        captures_of(s, seed, Conditions(spacing=spacing)) for seed, s in zip(seeds, scenarios)
+    ]
 
     def loss(parameters: Parameters) -> np.ndarray:
         losses = []
@@ -79,6 +81,7 @@ def main() -> None:
         f"{group.name}.{number.name}"
         for group in fields(FITTED)
         for number in fields(getattr(FITTED, group.name))
+        if isinstance(number.default, float)
         if not chosen.names or {group.name, f"{group.name}.{number.name}"} & set(chosen.names)
     ]
     tune(simulated_loss(range(chosen.seeds), chosen.length, chosen.spacing), names)

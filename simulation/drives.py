@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from streettrees.cameras.camera import Camera
-from streettrees.cameras.lenses import LENSES, Lens
 from streettrees.cameras.model import CameraModel
 from streettrees.survey.capture import Capture
 from streettrees.survey.detections import Detections
+from streettrees.survey.frame_choice import choose_frames
 from streettrees.survey.mapping.tree_filter import frame_mates
 from streettrees.survey.scanning import WEAKEST
 from streettrees.telemetry.trajectory import smooth_route
 
-from .render import FLAT, camera_axes
-from .street import LEFT, RIGHT, Street, make_street
-from .trip import Trip, gps_fixes, make_trip, wander
+from .features import feature_tracks
+from .scenarios import SIZE, Recording
+from .street import FLAT, Street
+from .trip import wander
 
-SIZE = (448, 252)  # the picture in whose pixels boxes and sizes are given
 THRESHOLD = 0.5
-SIDES = {"left": (LEFT,), "right": (RIGHT,), "forward": (LEFT, RIGHT)}
 
 
 class Faults(NamedTuple):
@@ -37,59 +36,6 @@ class Faults(NamedTuple):
     twins: float = 0.05  # the share of trunks with a second box, on a stake or a fork
     phantoms: float = 0.1  # boxes on nothing in each frame, most of them weak
     small: float = 15  # pixels across, below which things fade; set by `benchmarks.sight`
-
-
-@dataclass(frozen=True)
-class Recording:
-    """The truth about one pass along a street, and its GPS track."""
-
-    trip: Trip
-    facing: str
-    model: CameraModel
-    fixes: tuple[np.ndarray, np.ndarray]
-
-
-@dataclass(frozen=True)
-class Scenario:
-    street: Street
-    lens: Lens
-    recordings: list[Recording]
-    sides: tuple[int, ...]  # of the street, that the recordings see between them
-
-
-def make_scenario(seed: int, length: float = 1000) -> Scenario:
-    """5 to 120 trees a km, up to three corners and stops; one street in five is driven twice."""
-    rng = np.random.default_rng(seed)
-    facing = str(rng.choice(["right", "left", "forward"], p=[0.5, 0.2, 0.3]))
-    ways = [[1], [1, 1], [1, -1]][rng.choice(3, p=[0.8, 0.1, 0.1])]
-    sides = tuple({side * way for side in SIDES[facing] for way in ways})
-    count = round(int(rng.integers(5, 121)) * length / 1000)
-    trees = dict.fromkeys((LEFT, RIGHT), count // 2)
-    trees.update(zip(sides, rng.multinomial(count, rng.dirichlet([5] * len(sides)))))
-    street = make_street(
-        rng, length * rng.uniform(0.9, 1.1), trees, rng.integers(1 + length // 333)
-    )
-
-    lens = LENSES[rng.choice(["gopro-wide", "gopro-linear", "phone", "phone-ultrawide"])]
-    nominal = CameraModel.nominal(Camera(facing, lens), SIZE)
-    yaw, pitch, roll = np.radians(rng.normal(0, [6, 4, 2]))
-    model = nominal._replace(
-        focal=nominal.focal * rng.normal(1, 0.04),
-        yaw=nominal.yaw + yaw,
-        pitch=pitch,
-        roll=roll,
-        height_m=rng.uniform(1.2, 2.1),
-    )
-    receiver = (10, 1.5, 0.05) if rng.random() < 0.4 else (1, 2.0, rng.uniform(0.2, 1))
-    recordings = []
-    for way in ways:
-        stops = {
-            rng.uniform(0.05, 0.85) * length: rng.uniform(3, 25) for _ in range(rng.integers(4))
-        }
-        trip = make_trip(rng, street.centre[::way], rng.uniform(15, 50) / 3.6, stops)
-        time, xy = gps_fixes(rng, trip, *receiver)
-        recordings.append(Recording(trip, facing, model, (time + rng.normal(0, 0.15), xy)))
-    return Scenario(street, lens, recordings, sides)
 
 
 class Views(NamedTuple):
@@ -106,12 +52,49 @@ def detect(
     rng: np.random.Generator, street: Street, recording: Recording, faults: Faults
 ) -> Capture:
     """The drive with boxes in every frame. Its camera's lens is not given away."""
+    return _detect(rng, street, recording, faults)[0]
+
+
+def scanned(
+    rng: np.random.Generator,
+    street: Street,
+    recording: Recording,
+    faults: Faults,
+    spacing: float | None = None,
+) -> Capture:
+    """The frames that a count would scan, or photos `spacing` metres apart; with feature tracks."""
+    capture, shake = _detect(rng, street, recording, faults)
+    trip, route, camera = recording.trip, capture.trajectory, Camera(recording.facing)
+    if spacing:
+        driven = np.cumsum(np.abs(np.gradient(trip.place)))
+        frames = np.unique(driven // spacing, return_index=True)[1]
+        time, xy = recording.fixes
+        fixes = np.clip(np.searchsorted(time, trip.time[frames]), 0, len(time) - 1)
+        place = trip.place[frames] + (xy @ [1, 1j] - np.interp(time, trip.time, trip.place))[fixes]
+        route, camera = (
+            smooth_route(trip.time[frames], np.c_[place.real, place.imag]),
+            Camera("auto"),
+        )
+    else:
+        frames = choose_frames(trip.time, route)
+    seen = replace(capture.streams[0].detections.of_frames(frames), number=frames)
+    features = feature_tracks(rng, street, recording, shake, frames)
+    return with_stream(
+        replace(capture, trajectory=route), detections=seen, features=features, camera=camera
+    )
+
+
+def _detect(
+    rng: np.random.Generator, street: Street, recording: Recording, faults: Faults
+) -> tuple[Capture, np.ndarray]:
+    """Also the camera's shake in each frame: of the azimuths, and of the rises."""
     trip, views = recording.trip, views_of(street, recording)
+    shake = np.radians(rng.uniform(0.2, 1.2)) * wander(rng, (len(trip.time), 2), 5)
     kind = np.array([thing.kind for thing in street.things])
     views = Views(*(v[~np.isin(kind, FLAT)[views.thing] & (views.visible > 0.15)] for v in views))
     frame, thing, trunk = views.frame, views.thing, np.char.endswith(kind, "tree")[views.thing]
-    box, size = _boxes(rng, views, recording)
-    inside = _extent(box.clip(0, SIZE * 2)).prod(axis=1) / _extent(box).prod(axis=1)
+    box, size = _boxes(rng, views, recording, shake)
+    inside = _extent(box.clip(0, SIZE * 2)).prod(axis=1) / _extent(box).prod(axis=1).clip(1e-9)
     visible = views.visible * inside
 
     metre = np.cumsum(np.abs(np.gradient(trip.place))).astype(int)
@@ -133,12 +116,14 @@ def detect(
     rows = np.flatnonzero((score >= WEAKEST * THRESHOLD) & _extent(box).all(axis=1))
     rows = rows[np.argsort(frame[rows], kind="stable")]
     seen = Detections(SIZE, trip.time, frame[rows], box[rows], score[rows], THRESHOLD)
-    return Capture.of_detections(smooth_route(*recording.fixes), seen, Camera(recording.facing))
+    return Capture.of_detections(
+        smooth_route(*recording.fixes), seen, Camera(recording.facing)
+    ), shake
 
 
 def fading(size: np.ndarray, faults: Faults) -> np.ndarray:
     """What a thing's logit loses for its size: the geometric mean of its width and height."""
-    return 3 * np.log2(np.maximum(faults.small / size, 1))
+    return 3 * np.log2(np.maximum(faults.small / size.clip(1e-3), 1))
 
 
 def _extent(box: np.ndarray) -> np.ndarray:
@@ -146,10 +131,9 @@ def _extent(box: np.ndarray) -> np.ndarray:
 
 
 def _boxes(
-    rng: np.random.Generator, views: Views, recording: Recording
+    rng: np.random.Generator, views: Views, recording: Recording, shake: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Loose boxes from a shaking camera, and the geometric mean of each true width and height."""
-    shake = np.radians(rng.uniform(0.2, 1.2)) * wander(rng, (len(recording.trip.time), 2), 5)
     edges, rises = views.edges + shake[views.frame, :1], views.rises + shake[views.frame, 1:]
     x, y, sides = outlines(recording.model, edges, rises)
     girth, lean, length = (np.ptp(ends, axis=1) for ends in (sides, x, y))
@@ -177,7 +161,12 @@ def views_of(street: Street, recording: Recording) -> Views:
     edges = np.sort(np.angle(local[:, None] + np.outer(across, [-0.5, 0.5])), axis=1)
     keep = (edges[:, 0] < 1.2) & (edges[:, 1] > -1.2) & (np.ptp(edges, axis=1) < np.pi)
     frame, thing, edges, reach = frame[keep], thing[keep], edges[keep], np.abs(local[keep])
-    rises = (np.outer(height[thing], [0, 1]) - model.height_m) / reach[:, None]
+    # The vehicle follows the slope along the road, and is level across it.
+    camera, ahead = trip.place[frame], np.exp(1j * trip.heading[frame])
+    slope = street.elevation(camera + ahead) - street.elevation(camera)
+    foot = street.elevation(place[thing]) - street.elevation(camera) - model.height_m
+    foot -= slope * ((place[thing] - camera) / ahead).real
+    rises = (np.outer(height[thing], [0, 1]) + foot[:, None]) / reach[:, None]
 
     behind, front = frame_mates(frame)
     middle = edges.mean(axis=1)[behind]
@@ -197,15 +186,9 @@ def outlines(model: CameraModel, edges: np.ndarray, rises: np.ndarray) -> tuple[
 def _project(
     model: CameraModel, azimuth: np.ndarray, rise: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pixels of directions, through a rectilinear or an equidistant lens."""
-    rays = np.stack(np.broadcast_arrays(np.cos(azimuth), np.sin(azimuth), rise), axis=-1)
-    right, down, depth = np.moveaxis(rays @ camera_axes(model).T, -1, 0)
-    off_axis = np.hypot(right, down)
-    scale = (
-        np.arctan2(off_axis, depth) / off_axis if model.distortion else 1 / np.maximum(depth, 0.05)
-    )
-    scale *= model.focal * SIZE[0] / 2
-    return SIZE[0] / 2 + scale * right, SIZE[1] / 2 + scale * down
+    """What the lens cannot show is put far outside the picture, to no side in particular."""
+    x, y = model._replace(size=SIZE).pixels(azimuth, rise)
+    return np.nan_to_num(x, nan=-1e4), np.nan_to_num(y, nan=1e4)
 
 
 def with_stream(capture: Capture, **changes: object) -> Capture:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .street import Thing
 
 SCALE = 64  # pixels a metre
+TAPER = np.linspace(1.05, 0.88, 12) + 0.45 * np.exp(-np.arange(12) / 0.9)  # from foot to fork
 Rng = np.random.Generator
 
 
@@ -55,6 +56,11 @@ class Sprite:
         return 0.5 + 0.5 * body + 0.7 * radius * SCALE * np.gradient(body, axis=1)
 
 
+def diameter_m(tree: Thing) -> float:
+    """Of a tree's trunk at 1.3 m, as it is drawn: with the pixel that its outline adds."""
+    return float(tree.width * np.interp(1.3, np.linspace(0, tree.height, 12), TAPER) + 1 / SCALE)
+
+
 def _tree(rng: Rng, thing: Thing) -> Sprite:
     limb = 0.9 + 1.3 * thing.width
     sprite = Sprite(4 * limb + 1.5, thing.height + 2.6 * limb + 1.3)
@@ -75,8 +81,7 @@ def _tree(rng: Rng, thing: Thing) -> Sprite:
             base = spine[-1] - direction[-1] * girth[-1] * (0.6 - 0.3j * lean)
             grow(base, onward, reach, girth[-1] * np.linspace(0.7, 0.45, 12), forks - 1)
 
-    flare = np.linspace(1.05, 0.88, 12) + 0.45 * np.exp(-np.arange(12) / 0.9)
-    grow(0j, rng.normal(np.pi / 2, 0.03), thing.height, thing.width * flare, 3)
+    grow(0j, rng.normal(np.pi / 2, 0.03), thing.height, thing.width * TAPER, 3)
     shape = sprite.pixels.shape
     furrows = np.abs(noise(rng, shape, (14, 2.5), (5, 1.5)))
     dapple = noise(rng, shape, (30, 20), (3, 3))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 STEP_M = 0.5
 LEFT, RIGHT = 1, -1
+FLAT = ("house", "car", "van")  # these lie along the street; the rest turn to face the camera
 
 
 class Thing(NamedTuple):
@@ -28,6 +29,17 @@ class Street:
     centre: np.ndarray  # a place every STEP_M
     kerb: float  # metres from the centre
     things: list[Thing]
+    hills: tuple[tuple[complex, float], ...] = ()  # waves: each one's wave vector and height
+
+    def elevation(self, place: np.ndarray) -> np.ndarray:
+        """Of the ground. The renderer leaves it out."""
+        waves = (high * np.sin((place * wave).real) for wave, high in self.hills)
+        return sum(waves, np.zeros(np.shape(place)))
+
+    def felled(self, xy: np.ndarray) -> Street:
+        """Without the trees at these rows of `trees()`."""
+        gone = set((xy @ [1, 1j]).tolist())
+        return replace(self, things=[thing for thing in self.things if thing.place not in gone])
 
     def trees(self, sides: tuple[int, ...] = (LEFT, RIGHT)) -> np.ndarray:
         """The x and y of the street trees: what a survey of these sides should find."""
@@ -48,6 +60,27 @@ def make_street(
         _plant(rng, street, side, count)
         _furnish(rng, street, side)
     return street
+
+
+def with_hills(rng: np.random.Generator, street: Street) -> Street:
+    """Slopes of up to about 8%, along the street and across it."""
+    waves = 2 * np.pi / rng.uniform(80, 400, 3) * np.exp(2j * np.pi * rng.random(3))
+    return replace(street, hills=tuple(zip(waves, rng.uniform(0, 0.04, 3) / np.abs(waves))))
+
+
+def plant_gardens(
+    rng: np.random.Generator, street: Street, side: int, lane_m: float, street_m: float
+) -> None:
+    """Trees 12 to 18 m from a lane `lane_m` towards `side`. Within `street_m` they count."""
+    length = (len(street.centre) - 1) * STEP_M
+    for along in rng.uniform(10, length - 10, round(length / 120)):
+        distance, trunk = rng.uniform(12, 18), (rng.uniform(0.25, 0.65), rng.uniform(1.8, 3.2))
+        kind = "tree" if distance <= street_m else "park tree"
+        if _place(street, kind, side, along, distance + lane_m - street.kerb, *trunk):
+            tree = street.things[-1].place  # it stands in a gap between the houses
+            street.things[:] = [
+                t for t in street.things if t.kind != "house" or abs(t.place - tree) > 12
+            ]
 
 
 def _centreline(rng: np.random.Generator, length: float, corners: int) -> np.ndarray:

@@ -57,6 +57,16 @@ def make_trip(
     return Trip(time, np.interp(time, clock, lane[steps]), np.interp(time, clock, heading[steps]))
 
 
+def multipath(rng: np.random.Generator, time: np.ndarray) -> np.ndarray:
+    """What reflections add to fixes: about once a minute, some metres for a few seconds."""
+    error = np.zeros((len(time), 2))
+    for start in rng.uniform(time[0], time[-1], rng.poisson(np.ptp(time) / 60)):
+        end = start + rng.uniform(1, 6)
+        share = np.interp(time, [start - 1, start, end, end + 1], [0, 1, 1, 0])
+        error += np.outer(share, rng.normal(0, 3, 2))
+    return error
+
+
 def gps_fixes(
     rng: np.random.Generator, trip: Trip, rate: float, drift_m: float, jitter_m: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .camera import FACINGS, Camera
+from .camera import AROUND, FACINGS, Camera
 from .lenses import UNKNOWN_LENS
 
 USUAL_HEIGHT_M = 1.5  # on a car's roof or windscreen, a bicycle helmet or in the hand
+PANORAMA_HEIGHT_M = 2.1  # on a pole above the roof or the head
 WIDEST_RADIUS = 2.5  # in focal lengths from the centre: beyond any picture's corner
 
 
@@ -50,7 +51,19 @@ class CameraModel(NamedTuple):
         half = np.radians(lens.field_of_view) / 2
         focal = 1 / (half if lens.fisheye or lens.panoramic else np.tan(half))
         yaw = np.radians(FACINGS.get(camera.facing, 0.0))
-        return cls(size, float(focal), float(lens.fisheye), lens.panoramic, lens.sigma, float(yaw))
+        model = cls(size, float(focal), float(lens.fisheye), lens.panoramic, lens.sigma, float(yaw))
+        return model._replace(height_m=PANORAMA_HEIGHT_M) if lens.panoramic else model
+
+    @property
+    def facing(self) -> str:
+        """The key of FACINGS that is nearest to its yaw, or AROUND."""
+        nearest = max(FACINGS, key=lambda name: np.cos(np.radians(FACINGS[name]) - self.yaw))
+        return AROUND if self.panoramic else nearest
+
+    @property
+    def half_view(self) -> float:
+        """Radians from the picture's centre to its side."""
+        return np.pi if self.panoramic else float(self._off_axis(self.size[0] / 2 / self.focal_px))
 
     @property
     def focal_px(self) -> float:

@@ -1,4 +1,4 @@
-"""Self-calibration: the camera's extrinsics and intrinsics, from the trunks that it tracked.
+"""Self-calibration from the trunks: of the camera's height, or without feature tracks, of it all.
 
 A good model makes each track's rays meet, and puts its feet on level ground. Straight road shows
 everything but the focal length, which trades exactly against the trees' offsets. Corners show that.
@@ -13,43 +13,64 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import softmax
 
-from ...cameras.camera import Camera
 from ...cameras.model import CameraModel
 from ..detections import Detections
-from .parameters import Parameters
+from .parameters import Calibration, Parameters
 from .rays import Poses, Rays, wrapped
 from .triangulation import triangulate
 
 MOST_BOXES = 1000
 LOG_ZOOMS = np.linspace(-0.66, 0.66, 23)  # from half to twice the nominal focal length
 BOUNDS = {
-    "yaw": (-3, 3),
-    "pitch": (-1, 1),
-    "roll": (-0.5, 0.5),
-    "focal": (0, np.inf),
+    "yaw": (-np.inf, np.inf),
+    "pitch": (-1.2, 1.2),
+    "roll": (-0.8, 0.8),
     "distortion": (0, 1.3),
     "height_m": (0.3, 5),
 }
 
 
-def calibrate(
-    seen: Detections, poses: Poses, camera: Camera, track: np.ndarray, parameters: Parameters
+def calibrate_ground(
+    seen: Detections, poses: Poses, model: CameraModel, track: np.ndarray, parameters: Parameters
 ) -> CameraModel:
-    """The camera's model, which stays near the nominal one where the tracks say little."""
-    p = parameters.calibration
-    model = nominal = CameraModel.nominal(camera, seen.size)
-    confident = np.where(seen.confidence >= seen.threshold, poses.weight[seen.frame], 0)
-    sure = np.bincount(track, confident) > p.sure_strides
-    turn = _spread(poses.heading[seen.frame], track)
+    """What bundle adjustment leaves open: the camera's height, and its tilt across the road."""
+    p, sure = parameters.calibration, _sure(seen, poses, track, parameters.calibration)
+    if not sure.any():
+        return model
+    sigmas = {
+        "pitch": p.adjusted_rad + p.pitch_rad * abs(np.sin(model.yaw)),
+        "roll": p.adjusted_rad + p.roll_rad * abs(np.cos(model.yaw)),
+        "height_m": p.height_m,
+    }
+    return _fitted(model, sigmas, _residuals(seen, poses, model, track, sure, parameters, False))
 
+
+def calibrate(
+    seen: Detections,
+    poses: Poses,
+    nominal: CameraModel,
+    stated_lens: bool,
+    track: np.ndarray,
+    parameters: Parameters,
+) -> CameraModel:
+    """The whole model, which stays near the nominal one where the tracks say little."""
+    p, model = parameters.calibration, nominal
+    sure, turn = _sure(seen, poses, track, p), _spread(poses.heading[seen.frame], track)
     if (straight := sure & (turn < p.straight_rad)).any():
         # On a ruled line, the GPS's sway is not taken for the camera's.
         ruled = replace(poses, place=poses.distance + 0j, heading=np.zeros_like(poses.heading))
+        sigmas = {
+            "yaw": p.yaw_rad,
+            "pitch": p.pitch_rad,
+            "roll": p.roll_rad,
+            "height_m": p.height_m,
+        }
+        if not model.panoramic:
+            sigmas["distortion"] = p.stated_distortion if stated_lens else p.unknown_distortion
         residuals = _residuals(seen, ruled, model, track, straight, parameters, in_pixels=True)
-        distortion = p.stated_distortion if camera.lens else p.unknown_distortion
-        focal = nominal.focal_sigma * nominal.focal
-        sigmas = [p.yaw_rad, p.pitch_rad, p.roll_rad, focal, distortion, p.height_m]
-        model = _fit_on_straights(nominal, np.array(sigmas), residuals)
+        model = _fitted(model, sigmas, residuals)
+    if model.panoramic:
+        return model
 
     trials = [model.zoomed(factor) for factor in np.exp(LOG_ZOOMS)]
     stated = (LOG_ZOOMS / nominal.focal_sigma) ** 2
@@ -68,19 +89,28 @@ def calibrate(
     return model.zoomed(np.exp(mean))._replace(focal_sigma=sigma)
 
 
-def _fit_on_straights(
-    nominal: CameraModel, sigmas: np.ndarray, residuals: Callable[[CameraModel], np.ndarray]
+def _sure(seen: Detections, poses: Poses, track: np.ndarray, p: Calibration) -> np.ndarray:
+    """Which tracks have enough confident boxes to be used."""
+    worth = poses.strides.clip(0, p.sure_strides)[seen.frame]
+    return (
+        np.bincount(track, np.where(seen.confidence >= seen.threshold, worth, 0)) > p.sure_strides
+    )
+
+
+def _fitted(
+    start: CameraModel, sigmas: dict[str, float], residuals: Callable[[CameraModel], np.ndarray]
 ) -> CameraModel:
-    prior = np.array([getattr(nominal, name) for name in BOUNDS])
+    """The model with the fields that have a prior sigma fitted."""
+    bounds, scale = np.transpose([BOUNDS[name] for name in sigmas]), list(sigmas.values())
+    prior = np.clip([getattr(start, name) for name in sigmas], *bounds)
 
     def model(values: np.ndarray) -> CameraModel:
-        return nominal._replace(**{**dict(zip(BOUNDS, values.tolist())), "focal": nominal.focal})
+        return start._replace(**dict(zip(sigmas, values.tolist())))
 
     def with_prior(values: np.ndarray) -> np.ndarray:
-        return np.r_[residuals(model(values)), (values - prior) / sigmas]
+        return np.r_[residuals(model(values)), (values - prior) / scale]
 
-    bounds = np.transpose(list(BOUNDS.values()))
-    return model(least_squares(with_prior, prior, bounds=bounds, x_scale=sigmas, ftol=1e-3).x)
+    return model(least_squares(with_prior, prior, bounds=bounds, x_scale=scale, ftol=1e-3).x)
 
 
 def _residuals(

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...errors import UserError
+from ...compute.parallel import parallel_map
 from ...progress import SILENT, Progress
 from ...schema import STREET_DISTANCE_M
 from ...telemetry.trajectory import Trajectory
-from ..capture import Capture, each_stream
+from ..capture import CameraStream, Capture, each_stream
 from .parameters import FITTED, Merging, Parameters
 from .passes import match_passes, refuted
-from .results import NOT_CONFIRMED, LeftOut, Trees
-from .streams import map_stream
+from .results import GONE, NOT_CONFIRMED, LeftOut, Trees
+from .rigs import fuse_cameras
+from .streams import StreamMap, map_stream
 from .tree_filter import CANDIDATE, COUNTED
+from .years import day_of, superseded
 
-WIDEST_STEP_M = 3.2
 GPS_ERROR_M = 2.5  # of an ordinary receiver; a track does not reveal its own drift
 BETWEEN_CAPTURES_M = 1000.0  # of made-up driving, so that another capture is another pass
 PART_OF_A_TREE_M = 2.0  # a candidate so close to a counted tree is not listed as left out
@@ -30,31 +32,61 @@ def locate_trees(
     street_distance: float = STREET_DISTANCE_M,
     progress: Progress = SILENT,
     parameters: Parameters = FITTED,
+    scheduler: str | None = None,
 ) -> Trees:
     """The trees within `street_distance` metres of the route, and what was left out."""
-    streams, maps = each_stream(captures), []
-    found, candidate_of_box = np.zeros(0, CANDIDATE), []
-    for number, (capture, stream) in enumerate(streams):
-        check_spacing(capture.trajectory, stream.detections.time)
-        part = progress.part(number / len(streams), (number + 1) / len(streams))
-        maps.append(map_stream(capture.trajectory, stream, street_distance, parameters, part))
-        candidates, of_box = maps[-1].candidates, maps[-1].candidate_of_box
-        candidates["passed"] += found["passed"].max(initial=0) + BETWEEN_CAPTURES_M
-        candidate_of_box.append(np.where(of_box < 0, -1, of_box + len(found)))
-        found = np.concatenate([found, candidates])
+    work = partial(_map, street_m=street_distance, parameters=parameters)
+    maps = list(
+        parallel_map(
+            work, [(c.trajectory, s) for c, s in each_stream(captures)], scheduler, progress
+        )
+    )
+    found, candidate_of_box = _gathered(captures, maps, parameters.merging)
+    paths = [own.camera for own in maps]
 
     counted = np.flatnonzero(found["verdict"] == COUNTED)
     first = match_passes(found[counted], parameters.merging)
+    gone = superseded(found, counted, first, captures, paths, street_distance)
     doubted = refuted(found[counted], first, parameters.merging)
     found["verdict"][counted[doubted]] = NOT_CONFIRMED
-    trees = _combined(found, counted[~doubted], first[~doubted], candidate_of_box)
+    found["verdict"][counted[gone]] = GONE
+    kept = ~doubted & ~gone
+    trees = _combined(found, counted[kept], first[kept], candidate_of_box)
     return Trees(
         **trees,
         left_out=_left_out(found, candidate_of_box, trees["xy"], parameters.merging),
-        cameras=[own.camera for own in maps],
+        cameras=paths,
         range_of_box=[own.range_of_box for own in maps],
         range_sigma_of_box=[own.range_sigma_of_box for own in maps],
     )
+
+
+def _map(
+    task: tuple[Trajectory, CameraStream],
+    street_m: float,
+    parameters: Parameters,
+    progress: Progress = SILENT,
+) -> StreamMap:
+    return map_stream(*task, street_m, parameters, progress)
+
+
+def _gathered(
+    captures: Sequence[Capture], maps: Sequence[StreamMap], p: Merging
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The candidates of all captures in the order passed, and each stream's boxes' rows in them."""
+    gathered, candidate_of_box = [np.zeros(0, CANDIDATE)], []
+    remaining, rows, driven = iter(maps), 0, 0.0
+    for capture in captures:
+        own = [next(remaining) for _ in capture.streams]
+        candidates, renumbered = fuse_cameras([stream.candidates for stream in own], p)
+        for stream, row in zip(own, renumbered):
+            candidate_of_box.append(np.r_[row + rows, -1][stream.candidate_of_box])
+        candidates["passed"] += driven
+        candidates["day"] = day_of(capture)
+        gathered.append(candidates)
+        rows += len(candidates)
+        driven = candidates["passed"].max(initial=driven) + BETWEEN_CAPTURES_M
+    return np.concatenate(gathered), candidate_of_box
 
 
 def _left_out(
@@ -89,15 +121,3 @@ def _combined(
         "confidence": confidence,
         "tree_of_box": [tree_of_candidate[of_box] for of_box in candidate_of_box],
     }
-
-
-def check_spacing(route: Trajectory, times: np.ndarray) -> None:
-    """Refuse frames too far apart to track, rather than call their street treeless."""
-    steps = np.diff(route.distance_at(times))
-    wide = steps[steps > WIDEST_STEP_M]
-    if len(wide) > 2 and wide.sum() > steps.sum() / 2:
-        raise UserError(
-            f"The frames are {np.median(wide):.1f} m apart, too far to follow a trunk (the limit "
-            f"is {WIDEST_STEP_M:g} m). Record ordinary video instead of a time-lapse, or drive "
-            "more slowly."
-        )

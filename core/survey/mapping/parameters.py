@@ -22,12 +22,41 @@ class Noise:
     heading_per_jitter: float = 0.01  # more for a scattered GPS; rad/m
     heading_per_turn: float = 0.1  # and for each radian turned in two seconds; ratio
     foot_per_m: float = 0.03  # of the inverse range at which a foot meets the ground
+    adjusted_foot_per_m: float = 0.012  # or where bundle adjustment has given the pitch
     foot_ratio: float = 0.2  # and more for a near one
     drift_m: float = 20.0  # of driving, over which the route's shape is trusted half as much
     stray_sigmas: float = 4.0  # a box that misses its trunk by so much has half the weight
     stray_foot_sigmas: float = 0.5  # and a foot, which cars often hide
     range_ratio: float = 0.05  # of a triangulated range, from the error of the speed
     across_rad: float = 0.03  # of a triangulated bearing, which no number of frames averages away
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """Bundle adjustment. Pixels are those of the pictures that were compared."""
+
+    sigma_px: float = 1.0  # of a feature; generous, as a track's errors are not independent
+    scales_px: tuple[float, ...] = (30, 12, 5, 2.5, 1.5, 1, 1)  # of Cauchy's loss, at each step
+    overconfidence: float = 3.0  # of the focal length's sigma; from real, straight drives
+    least_focal_ratio: float = 0.02
+    overruling_sigmas: float = 3.0  # from which the pictures contradict a stated lens
+    heading_rad: float = 0.005  # of an adjusted frame, beside its neighbours
+    road_m: float = 10.0  # either way, over which the road's slope is taken
+    least_step_m: float = 0.1
+    steps_before_lens: int = 2
+    lens_steps: int = 6  # further steps, where the lens is fitted
+    greatest_inverse_depth: float = 1.0  # 1/m
+    prior_tail: float = 4.0  # degrees of freedom of the GPS's errors
+
+    step_m: float = 0.05  # the error that a smooth GPS gathers in one metre
+    step_per_jitter: float = 0.25  # more for a scattered one; ratio
+    step_per_turn: float = 5.0  # times more for each radian turned in two seconds
+    tether_m: float = 30.0  # of driving, beyond which the GPS overrules the pictures
+    slope: float = 0.08  # ratio
+    bounce_m: float = 0.03
+    hill_m: float = 10.0
+    wobble_rad: float = 0.05  # of a camera about its mount, in video
+    swing_rad: float = 0.12  # and between photos
 
 
 @dataclass(frozen=True)
@@ -71,12 +100,37 @@ class Tracking:
 
 
 @dataclass(frozen=True)
+class MultiView:
+    """Association in photos."""
+
+    gain: float = 10.0  # the log likelihood ratio of a box that fits exactly
+    least_gain: float = 1.0  # of a hypothesis
+    length_power: float = 0.25  # its gain is divided by its number of boxes, to this power
+    width_ratio: float = 0.6  # the spread of trunks' widths, as a logarithm
+    top_m: float = 1.5  # and of their tops
+    place_m: float = 0.3  # the standard error of a hypothesis, seen from another camera
+    bearing_cost: float = 4.0  # of the logarithm of Student's t
+    bearing_tail: float = 7.0
+    shape_cost: float = 1.3  # of the logarithm of a Cauchy distribution, whose scales are:
+    foot_m: float = 0.3
+    fork_m: float = 0.5
+    tilt_rad: float = 0.01
+    girth_ratio: float = 0.3
+    ground_ratio: float = 0.2  # of the camera's height: how uneven the ground is,
+    ground_per_m: float = 0.01  # and more far off
+    sunk_cost: float = 1.5  # of the logarithm of a Cauchy distribution, for a foot below it
+    deepest: float = 4.0  # in those scales, beyond which no foot is
+    raised_cost: float = 0.5  # and above it
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Prior sigmas of the camera model, and the weights of the evidence."""
 
     yaw_rad: float = 0.3
     pitch_rad: float = 0.2
     roll_rad: float = 0.05
+    adjusted_rad: float = 0.01  # of an angle that bundle adjustment has found
     height_m: float = 0.4
     height_ratio: float = 0.3  # while the focal length is fitted
     stated_distortion: float = 0.15
@@ -101,6 +155,7 @@ class Merging:
     sigmas: float = 2.8  # within which two tracks lead to one place
     relay_sigmas: float = 4.0  # and two that never share a frame, as neighbouring trees would
     host_error_ratio: float = 0.5  # the sharper track's errors are partly the other's too
+    rig_sigmas: float = 1.5  # and two cameras on one vehicle
     same_pass_m: float = 80.0  # of driving, within which the GPS's error stays the same
 
     # How far two passes may disagree. Opposite roadsides are close: facing views must agree better.
@@ -119,12 +174,15 @@ class Filtering:
     """When a track is a street tree."""
 
     worst_error_m: float = 6.0
+    worst_photo_error_m: float = 8.0  # where a trunk may be in one picture only
     leniency: float = 0.85  # of the detector's threshold, as many frames are surer than one
     near_ratio: float = 1.4  # a frame is near within this of the least range,
     near_m: float = 1.5  # plus this
     near_share: float = 0.55  # of those a trunk must show in so many: things hide it in others
     far_weight: float = 0.35  # what a frame further off counts for; ratio
     least_strides: float = 2.0
+    stride_power: float = 0.35  # how a photo's worth grows with its spacing,
+    most_strides: float = 8.0  # up to this
     edge_rad: float = 0.03  # a trunk so near the picture's edge may well be missed
     vague_m: float = 2.0  # an offset that is vaguer must be further inside the street distance
 
@@ -147,7 +205,9 @@ class Filtering:
 @dataclass(frozen=True)
 class Parameters:
     noise: Noise = Noise()
+    adjustment: Adjustment = Adjustment()
     tracking: Tracking = Tracking()
+    multi_view: MultiView = MultiView()
     calibration: Calibration = Calibration()
     merging: Merging = Merging()
     filtering: Filtering = Filtering()

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from .fragments import pairs_within
 from .parameters import Merging
+from .years import YEARS_APART
 
 NEW_TREE = 1000  # the cost of leaving a tree unmatched, to which other costs are scaled
 TURNED_M = 15.0  # the least driving between two passes, as in a U-turn
@@ -53,6 +54,10 @@ def refuted(found: np.ndarray, first: np.ndarray, p: Merging) -> np.ndarray:
     again = np.bincount(first)[first] > 1
     usual = np.median(found["confidence"][again]) if again.any() else 0
     lonely = ~again & (found["confidence"] < p.doubtful_ratio * usual)
+    # Old imagery cannot refute a tree that may have been planted since.
+    earliest = np.full(len(found), np.inf)
+    np.fmin.at(earliest, first, found["day"])
+    again &= ~(found["day"] - earliest[first] > YEARS_APART)
     passed, left = found["passed"][again], found["left"][again]
     lonely[lonely] = [
         np.any((np.abs(passed - tree["passed"]) < p.neighbours_m) & (left == tree["left"]))

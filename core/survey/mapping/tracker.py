@@ -3,8 +3,8 @@
 Frames are metres apart, so a trunk's boxes do not overlap. Each track is an extended Kalman filter
 on bearing and inverse range (modified polar coordinates: Aidala and Hammel 1983), which the
 vehicle's known motion carries along. Boxes go to tracks by optimal assignment, as in SORT (Bewley
-et al. 2016). Frames are taken last first: a forward camera then meets each trunk near and clear,
-before it shrinks into the far row, where a young track would hop from tree to tree.
+et al. 2016). Frames are taken last first, except a rear camera's: each trunk is then met near and
+clear, before it shrinks into the far row, where a young track would hop from tree to tree.
 """
 
 from __future__ import annotations
@@ -12,7 +12,6 @@ from __future__ import annotations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ...progress import SILENT, Progress
 from .parameters import Tracking
 from .rays import Poses, Rays, wrapped
 
@@ -33,15 +32,15 @@ TRACK = np.dtype(
 )
 
 
-def track_boxes(rays: Rays, poses: Poses, p: Tracking, progress: Progress = SILENT) -> np.ndarray:
+def track_boxes(rays: Rays, poses: Poses, p: Tracking, last_first: bool = True) -> np.ndarray:
     """The track of each box, numbered from 0."""
     initial = initiate(rays, p)
     track = np.arange(len(initial))
     starts = np.searchsorted(rays.frame, np.arange(len(poses.place) + 1))
-    moves = -np.diff(poses.place, append=poses.place[-1])
+    frames = np.arange(len(poses.place))[:: -1 if last_first else 1]
+    moves = np.diff(poses.place[frames], prepend=poses.place[frames[0]])
     live = initial[:0]
-    for frame in progress.each(range(len(moves))[::-1]):
-        move, heading_sigma = moves[frame], poses.heading_sigma[frame]
+    for frame, move, heading_sigma in zip(frames, moves, poses.heading_sigma[frames]):
         live["unseen_m"] += abs(move) + p.ageing_m
         patience = p.patience_m * np.minimum(live["boxes"], p.confirmed_boxes) + abs(move) / 2
         live = live[live["unseen_m"] < patience]
@@ -125,13 +124,16 @@ def _costs(tracks: np.ndarray, boxes: np.ndarray, sways: np.ndarray, p: Tracking
     residual = residual - sways[:, None, None]
     bearing = p.bearing_cost * np.log1p(residual**2 / variance / p.bearing_tail)
     vagueness = np.log(variance / p.usual_innovation_rad**2) / 2
-
-    expected, found = tracks["shape"][:, None], boxes["shape"]
-    tolerance = [p.foot_ratio, p.top_ratio, p.width_ratio] * (np.abs(expected) + np.abs(found))
-    tolerance += [p.foot_rise, p.top_rise, p.width_rad]
-    shape = p.shape_cost * np.log1p(((found - expected) / tolerance) ** 2).sum(axis=2)
+    shape = _shape_cost(tracks["shape"][:, None], boxes["shape"], p)
     age = p.unseen_cost * tracks["unseen_m"] + p.young_cost / tracks["boxes"]
     return bearing + vagueness + shape + age[:, None]
+
+
+def _shape_cost(expected: np.ndarray, found: np.ndarray, p: Tracking) -> np.ndarray:
+    """For rows of a foot, a top and a width."""
+    tolerance = [p.foot_ratio, p.top_ratio, p.width_ratio] * (np.abs(expected) + np.abs(found))
+    tolerance += [p.foot_rise, p.top_rise, p.width_rad]
+    return p.shape_cost * np.log1p(((found - expected) / tolerance) ** 2).sum(axis=-1)
 
 
 def update(tracks: np.ndarray, boxes: np.ndarray, p: Tracking) -> np.ndarray:

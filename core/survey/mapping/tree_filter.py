@@ -26,6 +26,7 @@ CANDIDATE = np.dtype(
         ("offset_m", float),
         ("error_m", float),
         ("confidence", float),
+        ("day", float),  # of its capture; NaN if unknown
     ]
 )
 
@@ -44,10 +45,13 @@ def judge(
     found = np.zeros(len(fit.place), CANDIDATE)
     found["verdict"], found["place"], found["error_m"] = NOTHING, fit.place, fit.error_m()
     evidence = np.where(echoes(seen, track, p), 0, seen.confidence)
-    half_view = model.directions(np.array(0), np.array(seen.size[1] / 2))[0] - model.yaw
+    yaw = model.yaw + poses.yaw
+    # A photo is worth more than a frame of video, as nothing near it repeats its errors.
+    weight = poses.weight * poses.strides.clip(1, p.most_strides) ** p.stride_power
     least_confidence = p.leniency * seen.threshold
     boxes_of = np.split(np.argsort(track, kind="stable"), np.cumsum(np.bincount(track))[:-1])
-    for number in np.flatnonzero(found["error_m"] < p.worst_error_m):
+    worst_error_m = p.worst_photo_error_m if poses.far_apart else p.worst_error_m
+    for number in np.flatnonzero(found["error_m"] < worst_error_m):
         boxes, candidate = boxes_of[number], found[number]
         span = poses.distance[rays.frame[boxes[[0, -1]]]] + [-NEARBY_M, NEARBY_M]
         frames = np.arange(*np.searchsorted(poses.distance, span))
@@ -61,10 +65,11 @@ def judge(
 
         by_frame = np.zeros(len(frames))
         np.maximum.at(by_frame, rays.frame[boxes] - frames[0], evidence[boxes])
-        in_view = np.abs(wrapped(np.angle(local) - model.yaw)) < half_view - p.edge_rad
+        in_view = np.abs(wrapped(np.angle(local) - yaw[frames])) < model.half_view - p.edge_rad
         in_view[rays.frame[boxes] - frames[0]] = True
-        weight = poses.weight[frames]
-        candidate["confidence"] = track_confidence(by_frame, np.abs(local), in_view, weight, p)
+        candidate["confidence"] = track_confidence(
+            by_frame, np.abs(local), in_view, weight[frames], p
+        )
         if candidate["confidence"] < WORTH_A_LOOK * least_confidence:
             continue
 
@@ -75,7 +80,10 @@ def judge(
             candidate["verdict"] = shape
         elif abs(local[abreast]) + max(sideways_m - p.vague_m, 0) > street_m:
             candidate["verdict"] = TOO_FAR
-        elif np.sin(model.yaw) * np.sign(local[abreast].imag) <= -SIDEWAYS:
+        elif (
+            not model.panoramic
+            and np.sin(yaw[frames[abreast]]) * np.sign(local[abreast].imag) <= -SIDEWAYS
+        ):
             candidate["verdict"] = OTHER_SIDE  # which a side camera glimpses at a corner
         else:
             clear = candidate["confidence"] >= least_confidence

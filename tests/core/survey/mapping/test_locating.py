@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.counting import simulate
-from simulation.drives import Faults, with_stream
-from streettrees.errors import UserError
+from benchmarks.counting import Conditions, simulate
+from simulation.drives import with_stream
 from streettrees.survey.mapping.locating import locate_trees
 from tests.core.passes import drive_past, motion, route_along
 
@@ -28,7 +27,7 @@ def with_boxes(drive, rows, **changes):
 
 
 @pytest.mark.parametrize("km_h", [4, 15, 50])
-@pytest.mark.parametrize("facing", ["right", "forward"])
+@pytest.mark.parametrize("facing", ["right", "forward", "rear"])
 def test_each_tree_once_and_in_its_place_at_any_speed(km_h, facing):
     seconds = 120 / (km_h / 3.6)
     drive = drive_past(RIGHT_ROW, *motion((0, 0), (seconds, 120), fps=max(3, 80 / seconds)), facing)
@@ -206,9 +205,11 @@ def test_trees_in_a_gps_gap_are_not_placed():
     assert found == pytest.approx(RIGHT_ROW[[0, 1, 2, 8, 9]], abs=0.3)
 
 
-def test_a_time_lapse_is_refused():
-    with pytest.raises(UserError, match=r"5\.0 m apart"):
-        places(drive_past(RIGHT_ROW, *motion((0, 0), (12, 120), fps=2)))
+@pytest.mark.parametrize(("facing", "metres"), [("right", 10), ("forward", 5), ("rear", 5)])
+def test_an_even_row_in_photos(facing, metres):
+    row = RIGHT_ROW - 1j
+    drive = drive_past(row, *motion((0, 0), (12, 120), fps=10 / metres), facing, lens=88)
+    assert places(drive) == pytest.approx(row, abs=0.6)
 
 
 @given(st.floats(0, 2 * np.pi), st.complex_numbers(max_magnitude=5e6))
@@ -219,6 +220,8 @@ def test_the_result_turns_and_moves_with_the_map(angle, origin):
 
 
 def test_simulated_kilometres_are_counted_better_than_by_the_band():
-    outcomes = [simulate(seed, Faults()) for seed in range(500, 506)]
+    outcomes = [
+        simulate(seed, Conditions(plain=True, no_features=True)) for seed in range(500, 506)
+    ]
     ours, band = np.mean([np.abs([o.counted - o.true, o.paper - o.true]) for o in outcomes], axis=0)
     assert ours <= min(2.5, band / 2)

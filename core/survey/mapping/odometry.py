@@ -1,0 +1,145 @@
+"""Visual odometry: a stream's lens and poses, by bundle adjustment of its feature tracks.
+
+A GPS gives a heading to a few degrees, and worse in a bend, which puts a trunk metres off. The
+pictures give each turn to a tenth of a degree, and with the GPS they show the focal length.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...cameras.lenses import UNKNOWN_LENS
+from ...cameras.model import CameraModel
+from ...progress import Progress
+from .bundle import (
+    EAST,
+    LOG_FOCAL,
+    NORTH,
+    PITCH,
+    ROLL,
+    UP,
+    YAW,
+    Bundle,
+    Prior,
+    adjust,
+    shared_of,
+    with_shared,
+)
+from .feature_tracks import FeatureTracks
+from .parameters import Parameters
+from .rays import Poses
+
+WINDOW, MARGIN = 80, 10  # frames adjusted together, and more on either side that are not kept
+LENS_WINDOWS = 3  # those that turn most
+FEWEST_INLIERS = 12  # that tie two frames together
+LONGEST_STEP_M = 30.0  # frames further apart are not tied by their GPS either
+FIXED = 1e-5  # the sigma of what is not fitted
+
+
+def fit_lens(
+    tracks: FeatureTracks, poses: Poses, model: CameraModel, stated: bool, parameters: Parameters
+) -> CameraModel:
+    """The lens and the mount. A `stated` lens stands unless the pictures clearly contradict it."""
+    p, c = parameters.adjustment, parameters.calibration
+    windows = [np.arange(start, stop) for start, stop in _windows(len(poses.place))]
+    tied = np.bincount(tracks.sightings["frame"], minlength=len(poses.place)) >= FEWEST_INLIERS
+    turns = np.where(tied, np.abs(np.gradient(poses.heading)) + 1e-3, 0)
+    windows.sort(key=lambda frames: -turns[frames].sum())
+    frames = np.sort(np.concatenate(windows[:LENS_WINDOWS]))
+
+    # The features' errors are not independent, so that the adjustment is too sure of itself.
+    prior_sigma = UNKNOWN_LENS.sigma / p.overconfidence
+    lens_sigmas = [prior_sigma, c.stated_distortion if stated else c.unknown_distortion]
+    sigmas = [
+        *([FIXED] * 2 if model.panoramic else lens_sigmas),
+        c.yaw_rad,
+        c.pitch_rad,
+        c.roll_rad,
+    ]
+    prior = _prior(poses, frames, model, np.array(sigmas), parameters)
+    bundle = adjust(tracks.of_frames(frames), model, prior, p, fit_lens=not model.panoramic)
+    fitted = with_shared(model, bundle.shared)
+    if model.panoramic:
+        return fitted._replace(focal=model.focal, distortion=model.distortion)
+
+    zoom = np.log(fitted.focal / model.focal)
+    sigma = float(np.hypot(p.overconfidence * bundle.shared_sigma[LOG_FOCAL], p.least_focal_ratio))
+    if not stated or abs(zoom) > p.overruling_sigmas * np.hypot(sigma, model.focal_sigma):
+        return fitted._replace(focal_sigma=min(sigma, UNKNOWN_LENS.sigma))
+    share = sigma**2 / (sigma**2 + model.focal_sigma**2)  # of the way back to the stated lens
+    sigma = float(model.focal_sigma * np.sqrt(share))
+    return fitted.zoomed(np.exp(-share * zoom))._replace(focal_sigma=sigma)
+
+
+def fit_poses(
+    tracks: FeatureTracks,
+    poses: Poses,
+    model: CameraModel,
+    parameters: Parameters,
+    progress: Progress,
+) -> Poses:
+    """The poses as the pictures correct them. Pitch and roll are measured from the road's slope."""
+    count, p = len(poses.place), parameters.adjustment
+    fitted, tied = np.zeros((count, 6)), np.zeros(count, bool)
+    for start, stop in progress.each(_windows(count)):
+        frames = np.arange(max(start - MARGIN, 0), min(stop + MARGIN, count))
+        prior = _prior(poses, frames, model, np.full(5, FIXED), parameters)
+        bundle = adjust(tracks.of_frames(frames), model, prior, p, fit_lens=False)
+        kept = (frames >= start) & (frames < stop)
+        fitted[start:stop] = _on_level_road(bundle, poses.heading[frames], p.road_m)[kept]
+        tied[start:stop] = bundle.inliers[kept] >= FEWEST_INLIERS
+
+    place = fitted[:, EAST] + 1j * fitted[:, NORTH]
+    steps = np.where(tied[1:], np.abs(np.diff(place)), np.diff(poses.distance))
+    distance = poses.distance[0] + np.cumsum(np.r_[0, steps])
+    sure = np.r_[tied[1], tied[1:]] & np.r_[tied[1:], tied[-1]]
+    return replace(
+        poses,
+        place=place,
+        distance=distance,
+        strides=np.gradient(distance) / parameters.noise.stride_m,
+        heading_sigma=np.where(sure, p.heading_rad, poses.heading_sigma),
+        adjusted=sure,
+        yaw=fitted[:, YAW] - poses.heading - model.yaw,
+        pitch=fitted[:, PITCH] - model.pitch,
+        roll=fitted[:, ROLL] - model.roll,
+    )
+
+
+def _windows(count: int) -> list[tuple[int, int]]:
+    edges = np.linspace(0, count, max(round(count / WINDOW), 1) + 1).astype(int).tolist()
+    return list(zip(edges, edges[1:]))
+
+
+def _prior(
+    poses: Poses, frames: np.ndarray, model: CameraModel, sigmas: np.ndarray, parameters: Parameters
+) -> Prior:
+    """The GPS's error is a random walk over a short way, and bounded over a long one."""
+    p, place = parameters.adjustment, poses.place[frames]
+    steps = np.abs(np.diff(place, prepend=2 * place[0] - place[1])).clip(p.least_step_m)
+    walk = (p.step_m + p.step_per_jitter * poses.jitter_m) * np.sqrt(steps)
+    step_sigma = walk * (1 + p.step_per_turn * poses.turn[frames])
+    wobble = np.full(len(frames), p.swing_rad if poses.far_apart else p.wobble_rad)
+    return Prior(
+        place=place,
+        heading=(poses.heading + poses.yaw)[frames],
+        step_sigma=np.where(steps > LONGEST_STEP_M, steps, step_sigma),
+        place_sigma=walk * p.tether_m / steps.clip(max=p.tether_m),
+        angle_sigma=np.c_[wobble + 2 * poses.heading_sigma[frames], wobble, wobble],
+        shared=shared_of(model),
+        shared_sigma=sigmas,
+    )
+
+
+def _on_level_road(bundle: Bundle, heading: np.ndarray, road_m: float) -> np.ndarray:
+    """The poses, tilted as if the road within `road_m` of each were level."""
+    poses = bundle.poses.copy()
+    along = np.cumsum(np.r_[0, np.hypot(*np.diff(poses[:, [EAST, NORTH]], axis=0).T)])
+    behind, ahead = (np.interp(along + way * road_m, along, poses[:, UP]) for way in (-1, 1))
+    run = (along + road_m).clip(max=along[-1]) - (along - road_m).clip(0)
+    slope, yaw = (ahead - behind) / run.clip(road_m), poses[:, YAW] - heading
+    poses[:, PITCH] -= slope * np.cos(yaw)
+    poses[:, ROLL] += slope * np.sin(yaw)
+    return poses

@@ -1,0 +1,105 @@
+"""Which way a camera looks, from its own pictures: compass headings are often absent or wrong.
+
+The essential matrix of two frames (Nistér 2004, in RANSAC) gives the direction of travel between
+them, and tells the false matches.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ...cameras.model import CameraModel
+from .feature_tracks import FeatureTracks
+from .rays import wrapped
+
+FEWEST_INLIERS = 12
+INLIER_PX = 3.0  # wide, as the lens is not yet calibrated
+OFF_PLANE = 0.25  # the least cosine to the lens's axis, ahead or behind, of a ray that is used
+STEEPEST = 0.4  # the sine of a believable direction of travel above the picture's horizon
+STEADY_RAD, STEADY_SHARE = np.radians(30), 0.7  # a mounted camera keeps so close to one yaw
+
+
+def travel_directions(
+    tracks: FeatureTracks, model: CameraModel, count: int
+) -> tuple[np.ndarray, FeatureTracks]:
+    """The azimuth of each frame's move from the picture's centre, or NaN; and the inliers."""
+    seen = tracks.sightings
+    # Each sighting is paired with its point's previous one.
+    order = np.lexsort([seen["frame"], seen["point"]])
+    again = seen["point"][order[1:]] == seen["point"][order[:-1]]
+    before = seen["first_xy"].copy()
+    before[order[1:][again]] = seen["xy"][order[:-1][again]]
+    start, end = (_unit(model.rays(*xy.T.astype(float))) for xy in (before, seen["xy"]))
+
+    azimuth, inlier = np.full(count, np.nan), np.zeros(len(seen), bool)
+    bounds = np.searchsorted(seen["frame"], np.arange(count + 1))
+    tolerance = INLIER_PX * tracks.pixel / model.focal_px
+    for frame in np.flatnonzero(np.diff(bounds) >= FEWEST_INLIERS):
+        rows = slice(bounds[frame], bounds[frame + 1])
+        if found := relative_pose(start[rows], end[rows], tolerance):
+            (leaving, arriving), inlier[rows] = found
+            azimuth[frame] = arriving
+            if np.isnan(azimuth[frame - 1]):
+                azimuth[frame - 1] = leaving
+    return azimuth, replace(tracks, sightings=seen[inlier])
+
+
+def relative_pose(
+    start: np.ndarray, end: np.ndarray, tolerance: float
+) -> tuple[tuple[float, float], np.ndarray] | None:
+    """The azimuth of the move in each of two cameras, and which pairs of unit rays agree."""
+    usable = (np.abs(start[:, 0]) > OFF_PLANE) & (np.abs(end[:, 0]) > OFF_PLANE)
+    if usable.sum() < FEWEST_INLIERS:
+        return None
+    # OpenCV's axes are (left, up, ahead) here. A ray behind meets the same epipolar line.
+    start, end = np.roll(start, -1, axis=1), np.roll(end, -1, axis=1)
+    planes = [rays[usable, :2] / rays[usable, 2:] for rays in (start, end)]
+    essential, _ = cv2.findEssentialMat(*planes, np.eye(3), cv2.USAC_DEFAULT, 0.99, tolerance, 300)
+    if essential is None:
+        return None
+    *turns, shift = cv2.decomposeEssentialMat(essential[:3])
+    best = None
+    for turn in turns:
+        turned = start @ turn.T
+        for move in shift[:, 0], -shift[:, 0]:  # of the second camera, in its own axes
+            normal = _unit(np.cross(move, turned))
+            on_plane = np.abs(np.sum(normal * end, axis=1)) < tolerance
+            # A point in front of both cameras drifts away from the direction of the move.
+            agree = on_plane & (np.sum(np.cross(turned, end) * normal, axis=1) > -tolerance / 2)
+            level = turn[1, 1] > np.sqrt(1 - STEEPEST**2) and abs(move[1]) < STEEPEST
+            if level and agree.sum() >= (best[1].sum() + 1 if best else FEWEST_INLIERS):
+                leaving = turn.T @ move
+                best = (np.arctan2(leaving[0], leaving[2]), np.arctan2(move[0], move[2])), agree
+    return best
+
+
+def mounting(yaw: np.ndarray, heading: np.ndarray) -> tuple[float, np.ndarray]:
+    """The camera's usual yaw, and its turn from that in each frame: none, if it is mounted.
+
+    `yaw` is measured from the `heading`, and is NaN in some frames but not all.
+    """
+    known = np.flatnonzero(np.isfinite(yaw))
+    usual, share = _mode(yaw[known])
+    if share >= STEADY_SHARE:
+        return usual, np.zeros(len(yaw))
+    compass, locked_share = _mode(yaw[known] + heading[known])
+    if locked_share >= STEADY_SHARE:  # as stabilised panoramas are
+        return usual, wrapped(compass - heading - usual)
+    nearest = np.rint(np.interp(np.arange(len(yaw)), known, np.arange(len(known)))).astype(int)
+    return usual, wrapped(yaw[known[nearest]] - usual)
+
+
+def _mode(angles: np.ndarray) -> tuple[float, float]:
+    """The middle of the densest cluster, and the share of the angles in it."""
+    trials = np.radians(np.arange(0, 360, 5))
+    off = wrapped(angles - trials[:, None])
+    best = np.argmax(np.clip(1 - (off / STEADY_RAD) ** 2, 0, None).sum(axis=1))
+    close = np.abs(off[best]) < STEADY_RAD
+    return float(wrapped(trials[best] + np.median(off[best, close]))), float(close.mean())
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
