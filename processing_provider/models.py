@@ -9,7 +9,11 @@ from qgis.core import QgsProcessingModelAlgorithm
 from . import manual
 from .plugin_info import ROOT
 
-TUTORIALS = {"photostoclusters": "tutorial-diversity", "inventorytoplan": "tutorial-inventory"}
+TUTORIALS = {
+    "areatotreemap": "open-imagery",
+    "photostoclusters": "tutorial-diversity",
+    "inventorytoplan": "tutorial-inventory",
+}
 
 
 class Model(QgsProcessingModelAlgorithm):

@@ -48,6 +48,7 @@ def test_windows(arguments: list[str]) -> int:
     variables = {
         "WINEPREFIX": str(DEV / "wine"),
         "WINEDEBUG": "-all",
+        "KMP_AFFINITY": "disabled",  # Wine lacks a call that PyTorch's OpenMP makes for it
         "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",
         "WINEPATH": f"Z:{prefix / 'Library/bin'}".replace("/", "\\"),
     }

@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from ..errors import UserError
-from .panoramax import FILM_WIDTH_MM
 from .picture import Box, Picture, plain
 from .search import Dates, is_worth_repeating, listed
 from .web import Answer, Unavailable, Web
@@ -80,7 +79,7 @@ class Mapillary:
             service="Mapillary (https://www.mapillary.com)",
             make=plain(record.get("make")),
             model=plain(record.get("model")),
-            focal_mm=FILM_WIDTH_MM * float(optics[0]) if kind == "perspective" and optics else None,
+            focal=float(optics[0]) if kind == "perspective" and optics else None,
         )
 
 

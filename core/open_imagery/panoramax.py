@@ -15,7 +15,6 @@ from .search import Dates, is_worth_repeating, listed
 from .web import Web
 
 FEDERATED = "https://api.panoramax.xyz/api"
-FILM_WIDTH_MM = 36
 _STATED_HEADINGS = ("Exif.GPSInfo.GPSImgDirection", "Xmp.GPano.PoseHeadingDegrees")
 
 
@@ -80,9 +79,7 @@ class Panoramax:
             service=f"Panoramax ({plain(instance or urlsplit(self.web.home).hostname)})",
             make=plain(optics.get("camera_manufacturer")),
             model=plain(optics.get("camera_model")),
-            focal_mm=FILM_WIDTH_MM / 2 / math.tan(math.radians(angle / 2))
-            if 0 < angle < 150
-            else None,
+            focal=0.5 / math.tan(math.radians(angle / 2)) if 0 < angle < 150 else None,
             pitch=float(stated.get("pers:pitch") or 0),
             roll=float(stated.get("pers:roll") or 0),
             margins=tuple(map(int, optics.get("visible_area") or (0, 0, 0, 0))),

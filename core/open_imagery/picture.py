@@ -40,13 +40,13 @@ class Picture:
     service: str  # to credit too
     make: str = ""
     model: str = ""
-    focal_mm: float | None = None  # as on 35 mm film
+    focal: float | None = None  # as a multiple of the picture's longer side
     pitch: float = 0
     roll: float = 0
     margins: tuple[int, ...] = (0, 0, 0, 0)  # left, top, right and bottom of a cropped panorama
 
     def __post_init__(self) -> None:
-        angles = (self.heading or 0, self.pitch, self.roll, self.focal_mm or 0, self.rank)
+        angles = (self.heading or 0, self.pitch, self.roll, self.focal or 0, self.rank)
         on_earth = abs(self.lon) <= 180 and abs(self.lat) <= 90
         is_dated = 0 <= self.time < 2**32
         if not (on_earth and is_dated and all(map(math.isfinite, angles))):
@@ -57,6 +57,12 @@ class Picture:
     @property
     def moment(self) -> datetime:
         return datetime.fromtimestamp(self.time, timezone.utc)
+
+    @property
+    def focal_mm(self) -> float | None:
+        """As on 35 mm film, whose diagonal a 4:3 or 16:9 sensor fills with a side of 34.6 mm."""
+        is_like_film = abs(max(self.size) - 1.5 * min(self.size)) < 0.05 * min(self.size)
+        return self.focal and self.focal * (36 if is_like_film else 34.6)
 
     @property
     def credit(self) -> str:

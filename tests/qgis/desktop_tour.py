@@ -11,6 +11,7 @@ from pathlib import Path
 import processing
 import pyplugin_installer
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from processing.modeler.ModelerDialog import ModelerDialog
 from qgis import utils
 from qgis.core import QgsApplication, QgsProject, QgsSettings
 from qgis.PyQt.QtCore import QEvent, QTimer
@@ -50,7 +51,7 @@ def install():
     pyplugin_installer.instance().installFromZipFile(str(FOLDER / "street_trees.zip"))
     seen["tools"] = tool_ids()
     submenus = (action.menu() for action in menus()[0].actions() if action.menu())
-    seen["menu_entries"] = sum(len(menu.actions()) for menu in submenus)
+    seen["menu_entries"] = sum(len(menu.actions()) for menu in list(submenus)[:-1])
     click("Load the sample survey")
     seen["sample"] = renderers(())
 
@@ -93,7 +94,17 @@ def run_batch_rows():
     dialog.runAlgorithm()
     wait_until(lambda: len(project.mapLayers()) == len(before) + 2)
     loaded = (layer for key, layer in project.mapLayers().items() if key not in before)
-    seen["batch"] = [layer.renderer().type() for layer in loaded]
+    seen["batch"] = {layer.name(): layer.renderer().type() for layer in loaded}
+
+
+def edit_a_copy_of_a_model():
+    copies = next(a.menu() for a in menus()[0].actions() if a.text() == "Edit a copy of a model")
+    copies.actions()[0].trigger()
+    (designer,) = (w for w in QgsApplication.topLevelWidgets() if isinstance(w, ModelerDialog))
+    model = designer.model()
+    seen["copy"] = [model.name(), model.sourceFilePath(), len(model.childAlgorithms())]
+    designer.setDirty(False)
+    designer.close()
 
 
 def clear_the_cache_from_the_options():
@@ -154,6 +165,7 @@ def tour():
         open_every_dialog()
         run_in_the_background()
         run_batch_rows()
+        edit_a_copy_of_a_model()
         clear_the_cache_from_the_options()
         reload()
     except Exception:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from scripts import package
+from scripts.imports import ROOT
 
 OFFLINE = """
 [core]
@@ -42,7 +43,8 @@ def test_no_step_raises(seen):
 
 
 def test_the_menu_has_every_tool_and_model(seen):
-    assert len(seen["tools"]) == 17 + 3
+    files = [*ROOT.glob("algorithms/[a-z]*.py"), *ROOT.glob("models/*.model3")]
+    assert len(seen["tools"]) == len(files) > 20
     assert seen["menu_entries"] == len(seen["tools"]) - 1  # Set up has an entry of its own
 
 
@@ -59,7 +61,11 @@ def test_a_dialog_loads_a_styled_result(seen):
 
 
 def test_batch_rows_load_styled_results(seen):
-    assert seen["batch"] == ["RuleRenderer"] * 2
+    assert seen["batch"] == {"cells500": "RuleRenderer", "cells1000": "RuleRenderer"}
+
+
+def test_a_shipped_model_opens_as_a_copy_that_is_tied_to_no_file(seen):
+    assert seen["copy"] == ["Area to tree map (copy)", "", 3]
 
 
 def test_the_options_page_acts_and_saves(seen):

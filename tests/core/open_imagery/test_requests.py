@@ -136,7 +136,7 @@ def test_mapillarys_recorded_answers(recorded):
         "148137757289079",
         "2019-07-21T14:57:28.460",
     )
-    assert (second.heading, second.focal_mm) == pytest.approx((2.8645, 30.65), abs=0.01)
+    assert (second.heading, second.focal) == pytest.approx((2.8645, 0.8514), abs=1e-4)
 
     client, _ = scripted(Answer(401, recorded["invalid-token"]))
     with pytest.raises(UserError, match="refused the token"):
@@ -179,7 +179,7 @@ def tags_of(content):
 
 @given(st.floats(-180, 180), st.floats(1, 90), st.floats(-720, 720))
 def test_a_file_says_what_the_catalogue_said(lon, lat, heading):
-    stated = replace(PICTURE, lon=lon, lat=-lat, heading=heading, focal_mm=27.6, make="Acme")
+    stated = replace(PICTURE, lon=lon, lat=-lat, heading=heading, focal=0.8, make="Acme")
     picture, tags = tags_of(geotagged(jpeg(6), stated))
     assert (tags.lon, tags.lat) == pytest.approx((lon, -lat), abs=1e-8)
     assert np.cos(np.radians(tags.heading - heading)) == pytest.approx(1)
