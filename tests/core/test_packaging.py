@@ -17,7 +17,7 @@ import sys
 from pathlib import Path
 from streettrees.survey import counting
 assert counting.__file__.startswith(sys.argv[2]) and "qgis" not in sys.modules
-print(len(counting.count_trees(videos=[Path(sys.argv[1])])))
+print(len(counting.count_trees(videos=[Path(sys.argv[1])], gps=sys.argv[3])))
 """
 
 
@@ -44,8 +44,8 @@ def cloned(tmp_path_factory):
 
 def test_the_zip_holds_the_plugin_alone(unzipped):
     names = {path.name for path in unzipped.iterdir()}
-    assert {"LICENSE", "metadata.txt", "__init__.py", "models"} <= names
-    assert not names & {"tests", "benchmarks", "scripts"}
+    assert {"LICENSE", "metadata.txt", "__init__.py", "models", "docs"} <= names
+    assert not names & {"tests", "benchmarks", "scripts", "simulation"}
 
 
 def test_the_zip_passes_the_plugin_repositorys_scans(unzipped):
@@ -56,20 +56,22 @@ def test_the_zip_passes_the_plugin_repositorys_scans(unzipped):
 
 @pytest.mark.usefixtures("qgis_process")
 @pytest.mark.parametrize("installed", ["unzipped", "cloned"])
-def test_the_main_job_runs_outside_the_checkout(installed, request, data, tmp_path, monkeypatch):
+def test_the_main_job_runs_outside_the_checkout(
+    installed, request, rendered, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     process = QgisProcess(tmp_path / "profile", request.getfixturevalue(installed))
-    video = data / "drives/gopro-max-walk.mp4"
-    assert process.run("counttrees", VIDEOS=video, TREES="trees.gpkg")["TREE_COUNT"] in (1, 2)
+    counted = process.run("counttrees", VIDEOS=rendered.video, GPS=rendered.gpx, TREES="t.gpkg")
+    assert counted["TREE_COUNT"] == len(rendered.trees)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_core_installs_with_pip_and_counts_without_qgis(source, cloned, data, tmp_path):
+def test_core_installs_with_pip_and_counts_without_qgis(source, cloned, rendered, tmp_path):
     what = f"git+{cloned.as_uri()}"
     if source == "wheel":
         python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, cloned)
         (what,) = tmp_path.glob("*.whl")
     site = str(tmp_path / "site")
     python("-m", "pip", "install", "--no-deps", "--target", site, what)
-    arguments = ["-c", COUNT, data / "drives/gopro-max-walk.mp4", site]
-    assert int(python(*arguments, cwd=tmp_path, env={**os.environ, "PYTHONPATH": site})) in (1, 2)
+    arguments = ["-c", COUNT, rendered.video, site, rendered.gpx]
+    assert int(python(*arguments, cwd=tmp_path, env={**os.environ, "PYTHONPATH": site})) == 5

@@ -10,13 +10,13 @@ from scripts.qgis_process import QgisProcess
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-def test_a_whole_survey_opens_no_network_connection(data, tmp_path):
+def test_a_whole_survey_opens_no_network_connection(rendered, tmp_path):
     variables = {**os.environ, **QgisProcess(tmp_path / "profile").environment}
     variables.pop("CI", None)  # libraries keep quiet in CI
-    log, drive = tmp_path / "calls", data / "drives/kitti-saplings"
+    log = tmp_path / "calls"
     command = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=connect,execve", "-o", log]
-    command += ["qgis_process", "run", "streettrees:drivetoeverything", "--", "ENCODER=dinov2"]
-    command += [f"VIDEOS={drive}.mp4", f"GPS={drive}.gpx"]
+    command += ["qgis_process", "run", "streettrees:drivetoeverything", "--"]
+    command += [f"VIDEOS={rendered.video}", f"GPS={rendered.gpx}"]
     subprocess.run(command, env=variables, check=True)
     assert '"-P"' in log.read_text()  # the runtime was watched
     assert "AF_INET" not in log.read_text()
