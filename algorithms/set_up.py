@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QLockFile
 from ..core import storage
 from ..core.errors import UserError
 from ..core.pretrained import hub
+from ..core.pretrained.model_folders import DEFAULT_ENCODER
 from ..processing_provider import parameters as p
 from ..processing_provider.job import Job
 from ..processing_provider.plugin_info import tr
@@ -28,9 +29,9 @@ class SetUp(Tool):
     HELP = tr(
         """Installs the vision runtime and the chosen models, ready for offline use.
 
-        The video and photo tools need the runtime: a separate Python with PyTorch, which leaves
-        QGIS's own Python alone. It takes 2 to 6 GB. Counting trees needs nothing more. For
-        diversity from photos, tick BioCLIP too.
+        The imagery and photo tools need the runtime: a separate Python with PyTorch, which leaves
+        QGIS's own Python alone. It takes 2 to 6 GB. Counting trees needs nothing more. The ticked
+        model serves diversity from photos; the paper's method needs BioCLIP and TaxaBind too.
 
         Run the tool again to add a model, to update the runtime after a plugin upgrade, or to
         finish an interrupted install. Only it and “Fetch open street imagery” use the internet."""
@@ -43,9 +44,9 @@ class SetUp(Tool):
                 "MODELS",
                 tr("Models"),
                 hub.MODELS,
-                ["dinov2"],
+                [DEFAULT_ENCODER],
                 help=tr(
-                    "Three photo encoders, and the diversity paper's location encoder: {sizes}."
+                    "Photo encoders, and the diversity paper's location encoder: {sizes}."
                 ).format(sizes=", ".join(sizes)),
             ),
             p.choice(

@@ -38,6 +38,7 @@ from .plugin_info import tr
 Kind = Qgis.ProcessingSourceType
 POINTS, LINES, POLYGONS = Kind.VectorPoint, Kind.VectorLine, Kind.VectorPolygon
 ANY_GEOMETRY, TABLE = Kind.VectorAnyGeometry, Kind.Vector
+_FILE_LIST = f"{__name__.partition('.')[0]}.ui.file_list.FileListWrapper"  # only dialogs load it
 
 
 def _finish(
@@ -153,7 +154,9 @@ def file(name: str, label: str, file_filter: str = "", **options: Any) -> Parame
 
 
 def files(name: str, label: str, **options: Any) -> Parameter:
-    return _finish(QgsProcessingParameterMultipleLayers(name, label, Kind.File), **options)
+    parameter = QgsProcessingParameterMultipleLayers(name, label, Kind.File)
+    parameter.setMetadata({"widget_wrapper": {"class": _FILE_LIST}})
+    return _finish(parameter, **options)
 
 
 def folder(name: str, label: str, **options: Any) -> Parameter:

@@ -22,6 +22,7 @@ from street_trees.processing_provider.runtime import client  # noqa: E402
 from street_trees.processing_provider.runtime.installer import Environment, uv  # noqa: E402
 from streettrees.ipc.processes import clean_environment  # noqa: E402
 from streettrees.pretrained import hub  # noqa: E402
+from streettrees.pretrained.model_folders import DEFAULT_ENCODER  # noqa: E402
 
 from .other_pythons import DEV, LOG, test_oldest, test_windows  # noqa: E402
 
@@ -29,7 +30,7 @@ TOOLS = Environment(
     DEV / "tools", [ROOT / "core/requirements.txt", ROOT / "tests/requirements.txt"]
 )
 BENCHMARKS_IN_QGIS = {"inventory", "streets", "width"}
-MODELS = ["dinov2"]
+MODELS = [DEFAULT_ENCODER, "dinov2"]
 
 
 def run_tool(*arguments: str | Path, folder: Path = ROOT) -> int:

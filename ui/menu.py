@@ -1,4 +1,4 @@
-"""The Street Trees menu, its toolbar button and the review panel that it opens."""
+"""The Street Trees menu, its toolbar button and the panels that it opens."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..processing_provider.models import Model, models
 from ..processing_provider.plugin_info import icon, tr
 from ..processing_provider.tool import Group
 from . import sample
+from .naming.panel import NamingPanel
 from .options import PAGE_NAME
 from .review.panel import ReviewPanel
 
@@ -25,7 +26,7 @@ class Menu(QMenu):
     def __init__(self, iface: Any, provider: QgsProcessingProvider) -> None:
         super().__init__("Street Trees", iface.mainWindow())
         self._iface = iface
-        self._panel: ReviewPanel | None = None
+        self._panels: dict[type, Any] = {}
         self.setIcon(icon())
 
         self._add(self, tr("Load the sample survey"), partial(sample.load, iface))
@@ -37,15 +38,15 @@ class Menu(QMenu):
             submenu = self.addMenu(group)
             for tool in tools:
                 if tool.group() == group:
-                    self._add(submenu, f"{tool.displayName()}…", partial(_open, tool.id(), {}))
+                    self._add(submenu, f"{tool.displayName()}…", partial(_open, tool.id()))
         copies = self.addMenu(tr("Edit a copy of a model"))
         for model in models():
             self._add(copies, f"{model.displayName()}…", partial(edit_copy, model))
         self.addSeparator()
-        self._add(self, tr("Review counted trees"), self._review)
+        self._add(self, tr("Review trees"), partial(self._show, ReviewPanel))
+        self._add(self, tr("Name the trees"), partial(self._show, NamingPanel))
         self.addSeparator()
-        for_photos = {"MODELS": ["bioclip", "dinov2"]}
-        self._add(self, tr("Set up…"), partial(_open, "streettrees:setup", for_photos))
+        self._add(self, tr("Set up…"), partial(_open, "streettrees:setup"))
         self._add(self, tr("Options…"), partial(iface.showOptionsDialog, currentPage=PAGE_NAME))
         self._add(self, tr("Help"), _open_manual)
         iface.pluginMenu().addMenu(self)
@@ -58,10 +59,10 @@ class Menu(QMenu):
         self._button = iface.addToolBarWidget(button)
 
     def unload(self) -> None:
-        if self._panel is not None:
-            self._panel.unload()
-            self._iface.removeDockWidget(self._panel)
-            self._panel.deleteLater()
+        for panel in self._panels.values():
+            panel.unload()
+            self._iface.removeDockWidget(panel)
+            panel.deleteLater()
         self._iface.removeToolBarIcon(self._button)
         self._iface.pluginMenu().removeAction(self.menuAction())
         self._button.deleteLater()
@@ -71,15 +72,15 @@ class Menu(QMenu):
     def _add(menu: QMenu, text: str, act: Callable[[], object]) -> None:
         menu.addAction(text).triggered.connect(lambda: act())
 
-    def _review(self) -> None:
-        if self._panel is None:
-            self._panel = ReviewPanel(self._iface)
-            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._panel)
-        self._panel.setUserVisible(True)
+    def _show(self, kind: type) -> None:
+        if kind not in self._panels:
+            self._panels[kind] = kind(self._iface)
+            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._panels[kind])
+        self._panels[kind].setUserVisible(True)
 
 
-def _open(tool: str, parameters: dict[str, Any]) -> None:
-    importlib.import_module("processing").createAlgorithmDialog(tool, parameters).show()
+def _open(tool: str) -> None:
+    importlib.import_module("processing").createAlgorithmDialog(tool).show()
 
 
 def _open_manual() -> None:

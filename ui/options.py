@@ -32,7 +32,8 @@ from .set_up_task import SetUpRunner
 
 PAGE_NAME = "streetTreesOptions"
 PURPOSES = {
-    "bioclip": tr("the default photo encoder"),
+    "dinov2-tree": tr("the default photo encoder"),
+    "bioclip": tr("the diversity paper's photo encoder"),
     "bioclip2": tr("a larger, slower photo encoder"),
     "dinov2": tr("a small, quick photo encoder"),
     "taxabind": tr("the diversity paper's location encoder"),
@@ -67,7 +68,7 @@ class OptionsPage(QgsOptionsPageWidget):
         settings.PALETTE.set("colour-blind" if self.colour_blind.isChecked() else "paper")
 
     def _components(self) -> QGroupBox:
-        box = QGroupBox(tr("Needed by the video and photo tools"))
+        box = QGroupBox(tr("Needed by the imagery and photo tools"))
         self._grid = QGridLayout(box)
         self._grid.setColumnStretch(1, 1)
         self._grid.setHorizontalSpacing(16)

@@ -136,7 +136,8 @@ def clear_the_cache_from_the_options():
 
 
 def reload():
-    click("Review counted trees")
+    click("Review trees")
+    click("Name the trees")
     utils.unloadPlugin("street_trees")
     QgsApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     docks = utils.iface.mainWindow().findChildren(QDockWidget)

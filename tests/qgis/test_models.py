@@ -1,45 +1,13 @@
 import csv
 
-import processing
 import pytest
-from layers import EAST, NORTH, legend, make_layer, opened, values
+from layers import EAST, NORTH, legend, make_layer, values
 from qgis.core import (
     QgsApplication,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingModelChildParameterSource,
-    QgsProject,
 )
-
-
-def drive(data):
-    return {
-        "VIDEOS": [str(data / "drives/kitti-saplings.mp4")],
-        "GPS": [str(data / "drives/kitti-saplings.gpx")],
-    }
-
-
-def test_drive_to_density_loads_styled_maps(run, data, tmp_path):
-    outputs = {"trees": str(tmp_path / "t.gpkg"), "segments": "TEMPORARY_OUTPUT"}
-    outputs["density"] = "TEMPORARY_OUTPUT"
-    processing.runAndLoadResults("streettrees:drivetodensity", {**drive(data), **outputs})
-    loaded = {layer.name(): layer for layer in QgsProject.instance().mapLayers().values()}
-    assert len(loaded) == 3
-    raster, *vectors = sorted(loaded.values(), key=lambda layer: layer.providerType() != "gdal")
-    assert "percentile" in raster.renderer().legendSymbologyItems()[0][0].lower()
-    assert all(legend(layer)[0].startswith("Very Low") for layer in vectors)
-
-
-def test_drive_to_everything_through_qgis_process(qgis_process, data, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    layers = {name: f"{name}.gpkg" for name in ("trees", "segments", "diversity", "priorities")}
-    files = {"clusters": "clusters.gpkg", "density": "density.tif", "report": "report.html"}
-    qgis_process("drivetoeverything", **drive(data), ENCODER="dinov2", **layers, **files)
-    counted = opened(tmp_path / "trees.gpkg").featureCount()
-    assert counted == sum(values(tmp_path / "diversity.gpkg", "trees")) > 0
-    assert counted == sum(values(tmp_path / "priorities.gpkg", "trees"))
-    assert (tmp_path / "report.html").read_text("utf-8").count("<figure") >= 4
-    assert not (tmp_path / "clusters.gpkg").exists()  # one cell has no neighbours
 
 
 @pytest.fixture
