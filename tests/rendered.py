@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from simulation import render, sample, street, trip
+from simulation.photos import write_photo
 from streettrees.cameras.camera import Camera
 from streettrees.cameras.model import CameraModel
-from tests.core.recorders import write_photo
 
 FPS, SPEED = 10, 10  # a frame every metre
 FRAMES_A_PHOTO = 3
