@@ -1,17 +1,20 @@
-"""Two surveys to the trees kept, lost and new."""
+"""Two surveys to the trees kept, lost and new, and an inventory brought up to date."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from qgis.core import Qgis
 
 from ..core import schema
 from ..core.errors import UserError
 from ..core.geometry.shapes import Shapes
 from ..processing_provider import parameters as p
-from ..processing_provider.inputs.streets import route_of, whole
+from ..processing_provider.inputs.inventory import inventory_outputs, inventory_parameters
+from ..processing_provider.inputs.streets import whole
 from ..processing_provider.job import Job
+from ..processing_provider.layers.pictures import picture_folder
 from ..processing_provider.layers.read import Features
 from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
@@ -19,7 +22,8 @@ from ..processing_provider.styles import changes
 from ..processing_provider.tool import Group, Tool
 
 if TYPE_CHECKING:
-    from ..core.change.comparison import Comparison, Survey
+    from ..core.change.comparison import Comparison
+    from ..core.streets.coverage import Surveyed
 
 LABELS = {
     "kept": tr("Trees kept"),
@@ -33,20 +37,22 @@ class CompareSurveys(Tool):
     ID = "comparesurveys"
     TITLE = tr("Compare two surveys")
     GROUP = Group.DECIDE
-    TAGS = tr("change,compare,lost,felled,new,planted,match,before,after,monitor")
+    TAGS = tr("change,compare,audit,update,inventory,lost,felled,new,planted,match,monitor")
+    PAGE = "audit"
     HELP = tr("""
         Matches the trees of two surveys, and maps those kept, lost, new and uncertain where both
-        surveys looked.
+        surveys looked. With an inventory as the earlier one, it brings that inventory up to date.
 
-        The drifting offset between the two GPS tracks is removed first. Trees are then paired
-        within their position error.
+        The drifting offset of a GPS track is removed first. Trees are then paired by position and
+        size.
 
-        A drive misses some trees, so a tree that only one survey has is lost or new only if
-        misses do not explain it: a row of them, or many more than the other survey lacks. The
-        rest are uncertain, and worth a look at their pictures.
+        A tree that the later drive lacks is lost if the drive's pictures show its place in plain
+        view and empty. A counted tree that an inventory lacks is new once it has been accepted in
+        review. Other differences are uncertain, unless they are too many to be misses. They all
+        open in the review panel, with their pictures.
 
         Give each drive's segments as its route. A layer without a route is taken to be a complete
-        inventory, and between two of those every clear difference is a change.
+        inventory of its area, and between two of those every clear difference is a change.
     """)
 
     def declare(self) -> list[Any]:
@@ -81,64 +87,89 @@ class CompareSurveys(Tool):
                 help=tr("Measured from the surveys if empty. Give 0 for checked surveys."),
                 advanced=True,
             ),
+            *_reading_parameters("BEFORE"),
+            *_reading_parameters("AFTER"),
             p.layer_output("TREES", tr("Trees kept, lost and new"), p.POINTS),
             p.layer_output("SEGMENTS", tr("Change by street"), p.LINES),
+            p.layer_output(
+                "UPDATED",
+                tr("Updated inventory"),
+                p.POINTS,
+                help=tr("The earlier layer, unchanged, with the findings and the new trees added."),
+                optional=True,
+            ),
             *(p.number_output(status.upper(), label) for status, label in LABELS.items()),
+            p.number_output("NOT_COMPARED", tr("Trees where the other survey did not look")),
+            *inventory_outputs("BEFORE_"),
+            *inventory_outputs("AFTER_"),
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        from ..core.change.comparison import STATUSES, change_by_line, compare
+        from ..core.change.comparison import compare
+        from ..processing_provider.change.compared_trees import tree_columns, tree_fields
+        from ..processing_provider.change.surveys import Side
+        from ..processing_provider.change.updated_inventory import write_updated
 
-        before, after = (_survey(job[name], job[f"{name}_ROUTE"]) for name in ("BEFORE", "AFTER"))
+        before, after = Side(job, "BEFORE"), Side(job, "AFTER")
         miss_rate = None if job["MISS_RATE"] is None else job["MISS_RATE"] / 100
-        found = compare(before, after, job["MAX_DISTANCE"], miss_rate, job.progress.part(0, 0.8))
-        routes = [survey.route for survey in (before, after) if survey.route]
-        streets = job["STREETS"] or job["AFTER_ROUTE"] or job["BEFORE_ROUTE"]
-        if streets:
-            progress = job.progress.part(0.8, 1)
-            change = change_by_line(found, streets.shapes, routes, job["MAX_DISTANCE"], progress)
-            if not change["compared_m"].any() and not len(found.status):
-                raise UserError(
-                    tr("The surveys share no roadside. Check the routes, and the sides they saw.")
+        surveys = before.survey(), after.survey()
+        found = compare(*surveys, job["MAX_DISTANCE"], miss_rate, job.progress.part(0, 0.8))
+        if before.route and after.route and before.counter != after.counter and miss_rate is None:
+            job.progress.info(
+                tr(
+                    "The drives were counted by different versions or detectors, so a difference "
+                    "is a change only where the pictures show it."
                 )
-            columns = [
-                *(Column(status, label, whole(change[status])) for status, label in LABELS.items()),
-                Column("change", tr("New less lost"), whole(change["change"])),
-                Column("compared_m", tr("Length seen by both (m)"), change["compared_m"]),
-            ]
-            job.write("SEGMENTS", columns, copy=streets, style=changes.changed_streets)
+            )
+        if streets := job["STREETS"] or job["AFTER_ROUTE"] or job["BEFORE_ROUTE"]:
+            _write_streets(job, found, streets, [s.route for s in surveys if s.route])
         else:
             job.progress.info(tr("Without streets or a route there is no change by street."))
+
+        file = job.destination("TREES")
+        pictures = picture_folder(file or job.destination("UPDATED"))
+        fields = tree_fields(found, before, after, pictures, job.progress.part(0.9, 1))
         points = Shapes.of_points(found.xy)
-        job.write("TREES", _tree_columns(job, found), points, style=changes.changed_trees)
-        counts = {status: int(np.count_nonzero(found.status == status)) for status in STATUSES}
+        job.write("TREES", tree_columns(fields, file), points, style=changes.changed_trees)
+        if job.wants("UPDATED"):
+            write_updated(job, found, fields, before, after)
+
+        counts = {status: int(np.count_nonzero(found.status == status)) for status in LABELS}
         if not counts["kept"]:
             job.progress.warn(tr("The surveys share no tree. Do they cover the same place?"))
         job.progress.info("; ".join(f"{LABELS[status]}: {n:,}" for status, n in counts.items()))
-        return {status.upper(): count for status, count in counts.items()}
+        not_compared = len(before.trees) + len(after.trees) - len(found.status) - counts["kept"]
+        return {
+            **{status.upper(): count for status, count in counts.items()},
+            "NOT_COMPARED": not_compared,
+            **before.inventory.counts("BEFORE_"),
+            **after.inventory.counts("AFTER_"),
+        }
 
 
-def _survey(trees: Features, route: Features | None) -> Survey:
-    from ..core.change.comparison import Survey
-
-    def known(name: str) -> np.ndarray:
-        field = trees.find(name)
-        numeric = field and trees.fields.field(field).isNumeric()
-        return (trees.numbers(name) if numeric else np.full(len(trees), np.nan))[trees.shapes.owner]
-
-    return Survey(trees.shapes.xy, known("error_m"), known("confidence"), route_of(trees, route))
+def _reading_parameters(name: str) -> list[Any]:
+    """All are advanced here: names and sizes only help to match and describe the trees."""
+    parameters = inventory_parameters(name, f"{name}_", names=True, sizes=True)
+    for parameter in parameters:
+        parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return [parameter for parameter in parameters if "FAMILY" not in parameter.name()]
 
 
-def _tree_columns(job: Job, found: Comparison) -> list[Column]:
-    def ids(trees: Features, rows: np.ndarray) -> np.ndarray:
-        return whole(np.append(trees.ids[trees.shapes.owner], np.nan)[rows])
+def _write_streets(job: Job, found: Comparison, streets: Features, routes: list[Surveyed]) -> None:
+    from ..core.change.by_street import change_by_street, compared_length
 
-    in_both = (found.before >= 0) & (found.after >= 0)
-    seen_in = np.select([in_both, found.before >= 0], ["both", "before"], "after")
-    return [
-        Column("status", tr("Status"), found.status),
-        Column("seen_in", tr("Seen in"), seen_in),
-        Column("before_id", tr("Feature id, earlier"), ids(job["BEFORE"], found.before)),
-        Column("after_id", tr("Feature id, later"), ids(job["AFTER"], found.after)),
-        Column("shift_m", tr("Offset between the surveys (m)"), found.shift_m.round(1)),
+    metres = compared_length(streets.shapes, routes, job.progress.part(0.8, 0.85))
+    if not metres.any() and not len(found.status):
+        raise UserError(
+            tr("The surveys share no roadside. Check the routes, and the sides they saw.")
+        )
+    reach = job["MAX_DISTANCE"] + (float(found.shift_m.max(initial=0)) if routes else 0)
+    job.record("REACH", reach)  # for the review, which sums the change again
+    progress = job.progress.part(0.85, 0.9)
+    change = change_by_street(found.xy, found.status, streets.shapes, metres > 0, reach, progress)
+    columns = [
+        *(Column(status, label, whole(change[status])) for status, label in LABELS.items()),
+        Column("change", tr("New less lost"), whole(change["change"])),
+        Column("compared_m", tr("Length seen by both (m)"), metres.round(2)),
     ]
+    job.write("SEGMENTS", columns, copy=streets, style=changes.changed_streets)

@@ -15,6 +15,7 @@ from ..core.counts.result import Candidates, Survey
 from ..core.geometry.shapes import Shapes
 from ..core.streets.density_index import StreetIndex, Streets
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs.reviewed import reviewed_parameter, with_earlier_review
 from ..processing_provider.inputs.streets import index_columns, read_streets
 from ..processing_provider.inputs.tracks import track_files
 from ..processing_provider.job import Job
@@ -185,9 +186,10 @@ class CountTrees(Tool):
                 ),
                 advanced=True,
             ),
+            reviewed_parameter(),
             p.detector(),
             p.scheduler(),
-            p.layer_output("TREES", tr("Counted trees"), p.POINTS),
+            p.layer_output("TREES", tr("Counted trees"), p.POINTS, carries_review=True),
             p.layer_output("SEGMENTS", tr("Surveyed segments"), p.LINES),
             p.layer_output("LEFT_OUT", tr("Left out"), p.POINTS, optional=True),
             p.folder_output(
@@ -228,14 +230,13 @@ class CountTrees(Tool):
         )
         job.record("CAMERA", sorted(set(survey.facings)))
         job.record("COUNTER", survey.counter)
-        survey = replace(
-            survey, fields={**survey.fields, schema.REVIEW: np.full(len(survey), None)}
-        )
+        survey = with_earlier_review(job, survey, photos)
+        rejected = np.count_nonzero(survey.fields[schema.REVIEW] == schema.REJECTED)
         _write_points(job, "TREES", survey, counted.trees)
         _write_points(job, "LEFT_OUT", survey.left_out, counted.left_out)
         _write_segments(job, survey.segments, streets)
         return {
-            "TREE_COUNT": len(survey),
+            "TREE_COUNT": len(survey) - int(rejected),
             "LEFT_OUT_COUNT": len(survey.left_out),
             "SKIPPED_PHOTOS": len(survey.skipped),
             "PHOTOS": str(photos),
@@ -252,7 +253,7 @@ def _write_points(job: Job, name: str, rows: Survey | Candidates, style: Style) 
     for field in {schema.PHOTO, schema.VIEWS} & set(fields):
         fields[field] = np.array(list(map(linked, fields[field])), object)
     fields[schema.VIDEO] = np.array([v and Path(v).name for v in fields[schema.VIDEO]], object)
-    columns = [Column(field, ALIASES[field], values) for field, values in fields.items()]
+    columns = [Column(field, ALIASES.get(field, ""), values) for field, values in fields.items()]
     job.write(name, columns, Shapes.of_points(rows.lonlat), crs=WGS84, style=style)
 
 

@@ -18,6 +18,7 @@ from scipy.optimize import linear_sum_assignment
 from simulation import drives
 from simulation.street import RIGHT, STEP_M, Street, make_street
 from simulation.trip import gps_fixes, make_trip, wander
+from streettrees.cameras.lenses import LENSES
 from streettrees.change.comparison import Survey, compare
 from streettrees.geometry.linear_referencing import Lines
 from streettrees.geometry.shapes import Shapes
@@ -50,7 +51,7 @@ def drawn(rng: np.random.Generator, street: Street, misses: float, drift_m: floa
 def tracked(rng: np.random.Generator, street: Street) -> Survey:
     """A right-facing drive with a GPS fix every second, counted from imperfect boxes."""
     trip = make_trip(rng, street.centre, rng.uniform(20, 45) / 3.6, {})
-    camera = drives.Camera("right", drives.LENSES["gopro-wide"])
+    camera = drives.Camera("right", LENSES["gopro-wide"])
     fixes = gps_fixes(rng, trip, 1, 2.0, 0.5)
     recording = drives.Recording(trip, "right", drives.CameraModel.nominal(camera), fixes)
     drive = drives.with_stream(

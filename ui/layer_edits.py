@@ -4,12 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProcessingFeatureSource, QgsVectorLayer
+from qgis.core import (
+    QgsFeature,
+    QgsProcessingContext,
+    QgsProcessingFeatureSource,
+    QgsProject,
+    QgsVectorLayer,
+)
 
 from ..core.errors import UserError
 from ..core.progress import SILENT
 from ..core.schema import LayerKind
+from ..processing_provider.inputs.tree_records import plain
 from ..processing_provider.layers.crs import Ground
 from ..processing_provider.layers.read import Features, find_field
 from ..processing_provider.layers.write import Column
@@ -24,6 +32,19 @@ def features_of(layer: QgsVectorLayer, ground: Ground) -> Features:
 def field_index(layer: QgsVectorLayer, name: str) -> int:
     """The place of one of our fields, or -1."""
     return layer.fields().indexOf(find_field(layer.fields(), name) or name)
+
+
+def value_of(feature: QgsFeature, name: str) -> Any:
+    """A number or text in one of our fields. None for NULL, and for a field that is not there."""
+    field = find_field(feature.fields(), name) if feature.isValid() else None
+    value = plain(feature[field]) if field else None
+    return value if isinstance(value, (str, int, float)) else None
+
+
+def project_layers() -> list[Any]:
+    """In the legend's order."""
+    nodes = QgsProject.instance().layerTreeRoot().findLayers()
+    return [node.layer() for node in nodes if node.layer() is not None]
 
 
 def is_kind(layer: object, kind: LayerKind) -> bool:

@@ -2,34 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.linear_referencing import LinePositions, Lines
-from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from ..schema import STREET_DISTANCE_M
-from ..streets import network
-from ..streets.coverage import BOTH, STEP_M, Coverage, Surveyed
+from ..streets.coverage import Surveyed
 from . import drift, views
 from .absences import Presence, beyond_chance
+from .matching import Points, match
+from .statuses import IN_PLAIN_VIEW, KEPT, LOST, NEW, NOT_PASSED, UNCERTAIN
 
-STATUSES = ("kept", "lost", "new", "uncertain")
-GATE_M = (3.0, 6.0)  # partners lie within twice their joint error, kept between these limits
-AMBIGUOUS = 1.5  # a tree without a partner this many gates away may be the same tree, badly placed
-DOUBLE = 0.5  # and one this near a matched tree may be that tree, counted twice
 FRINGE_M = 2.0  # this near the limit of a drive's view, a tree may have fallen outside it
+UNSTATED_ERROR_M = 1.0  # of the positions in an inventory
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Trees, and the route that saw them. Without a route they are a complete inventory."""
+    """Trees, and the route that saw them. Without a route they are a complete inventory.
+
+    Unknown numbers are NaN.
+    """
 
     xy: np.ndarray
     error_m: np.ndarray
     confidence: np.ndarray
     route: Surveyed | None = None
+    dbh_cm: np.ndarray | None = None
+    confirmed: np.ndarray | None = None  # a reviewer has seen that it is a tree
+    sites: np.ndarray | None = None  # all of an inventory's rows, which mark out its area
+    look: Callable[[np.ndarray, Progress], np.ndarray] | None = None  # what a drive shows at places
+    counter: str = ""  # the method's version and the detector that counted a drive
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Comparison:
     before: np.ndarray  # the tree's row in that survey, or -1
     after: np.ndarray
     shift_m: np.ndarray  # the offset between the surveys there
+    view: np.ndarray  # of its place from the drive that lacks it; None without pictures
+    other_xy: np.ndarray  # of a tree that one survey lacks: where that survey would have it
 
 
 @dataclass(frozen=True)
@@ -48,12 +55,21 @@ class _Trees:
     """One survey's trees in order along each roadside, set against the other survey."""
 
     row: np.ndarray
-    xy: np.ndarray
-    error_m: np.ndarray
+    points: Points
     confidence: np.ndarray
     along: np.ndarray
-    shift: np.ndarray  # onto the other survey
+    shift: np.ndarray  # onto the other survey, to the metre
     margin: np.ndarray  # metres inside the view of both surveys; negative outside
+
+
+@dataclass(frozen=True)
+class _Absent:
+    """Those of one survey's trees that the other lacks, although it looked there."""
+
+    tree: np.ndarray  # indices into `_Trees`
+    changed: np.ndarray
+    view: np.ndarray
+    other_xy: np.ndarray
 
 
 def compare(
@@ -65,61 +81,55 @@ def compare(
 ) -> Comparison:
     """Match the trees, and judge those without a partner. `miss_rate` is measured if not given."""
     route = after.route or before.route
-    if before.route and after.route:
-        # Else the rows on opposite sides of an avenue would pass for one row and a GPS offset.
-        reach, start = max_distance + drift.MAX_OFFSET_M, progress.part(0, 0)
-        earlier = views.shared(before.xy, before.route, after.route, reach, start)
-        later = views.shared(after.xy, after.route, before.route, reach, start)
-        before, after = replace(before, xy=earlier), replace(after, xy=later)
-    old = _aligned(before, after, route, max_distance, progress.part(0, 0.4))
-    new = _aligned(after, before, route, max_distance, progress.part(0.4, 0.8))
-    (was, now), ambiguous = _match(old, new, progress.part(0.8, 1))
-    (old_clear, old_presence), (new_clear, new_presence) = map(
-        _presence, (old, new), (was, now), ambiguous
-    )
-    alike = before.route and after.route
-    miss_rate = 0 if miss_rate is None and route is None else miss_rate
-    lost = old_clear[beyond_chance(old_presence, new_presence if alike else None, miss_rate)]
-    planted = new_clear[beyond_chance(new_presence, old_presence if alike else None, miss_rate)]
-    return _joined(old, new, was, now, lost, planted)
+    two_drives = before.route is not None and after.route is not None
+    before, after = _on_shared_roadsides(before, after, max_distance, progress.part(0, 0))
+    old = _aligned(before, after, route, max_distance, progress.part(0, 0.2))
+    new = _aligned(after, before, route, max_distance, progress.part(0.2, 0.4))
+    shifted = old.points._replace(xy=old.points.xy + old.shift)
+    matches = match(shifted, new.points, progress.part(0.4, 0.5))
+    was, now = matches.partners
+    old, new = _within_area(old, was, after), _within_area(new, now, before)
+    old_doubtful, new_doubtful = map(np.append, matches.near_misses, matches.doubles)
+    old_clear, old_presence = _presence(old, was, old_doubtful)
+    new_clear, new_presence = _presence(new, now, new_doubtful)
+
+    if miss_rate is None and two_drives and before.counter != after.counter:
+        lost = planted = was[:0]  # a keener detector finds whole rows that were always there
+    else:
+        rate = 0 if miss_rate is None and route is None else miss_rate
+        lost = old_clear[beyond_chance(old_presence, new_presence if two_drives else None, rate)]
+        planted = new_clear[beyond_chance(new_presence, old_presence if two_drives else None, rate)]
+    if before.route is None and after.confirmed is not None:
+        confirmed = np.flatnonzero(after.confirmed[new.row])
+        planted = np.union1d(planted, np.setdiff1d(confirmed, matches.near_misses[1]))
+
+    offsets = new.points.xy[now] - old.points.xy[was]
+    gone = _absent(old, was, offsets, lost)
+    come = _absent(new, now, -offsets, planted)
+    trusted = miss_rate is not None
+    gone = _looked_at(gone, after, old_doubtful, trusted, progress.part(0.5, 0.8))
+    come = _looked_at(come, before, new_doubtful, trusted, progress.part(0.8, 1))
+    return _joined(old, new, was, now, gone, come)
 
 
-def change_by_line(
-    comparison: Comparison,
-    streets: Shapes,
-    routes: list[Surveyed],
-    max_distance: float = STREET_DISTANCE_M,
-    progress: Progress = SILENT,
-) -> dict[str, np.ndarray]:
-    """Each street's trees by status. The counts are NaN where the surveys share no roadside."""
-    lines = Lines(streets)
-    line, along = lines.stations(STEP_M) if routes else (np.arange(len(lines)), lines.length / 2)
-    shared = np.full(len(line), BOTH)
-    for route in routes:
-        shared &= Coverage(lines, route, progress.part(0, 0.5)).sides(line, along)
-    step = (lines.length / np.bincount(line, minlength=len(lines)).clip(1))[line]
-    metres = np.bincount(streets.owner[line], step * (shared > 0), streets.count)
-
-    def not_compared(feet: LinePositions) -> np.ndarray:
-        return np.where(metres[streets.owner[feet.line]] > 0, 0, np.inf)
-
-    reach = max_distance + (comparison.shift_m.max(initial=0) if routes else 0)
-    feet = lines.locate(comparison.xy, reach, not_compared, progress.part(0.5, 1))
-    street, status = streets.owner[feet.line], comparison.status[feet.point]
-    counts = {
-        name: np.where(metres > 0, np.bincount(street, status == name, streets.count), np.nan)
-        for name in STATUSES
-    }
-    return {**counts, "change": counts["new"] - counts["lost"], "compared_m": metres.round(2)}
+def _on_shared_roadsides(
+    before: Survey, after: Survey, max_distance: float, progress: Progress
+) -> tuple[Survey, Survey]:
+    """Else the rows on opposite sides of an avenue would pass for one row and a GPS offset."""
+    if before.route is None or after.route is None:
+        return before, after
+    reach = max_distance + drift.MAX_OFFSET_M
+    earlier = views.shared(before.xy, before.route, after.route, reach, progress)
+    later = views.shared(after.xy, after.route, before.route, reach, progress)
+    return replace(before, xy=earlier), replace(after, xy=later)
 
 
 def _aligned(
     survey: Survey, other: Survey, route: Surveyed | None, reach: float, progress: Progress
 ) -> _Trees:
     row = np.flatnonzero(np.isfinite(survey.xy).all(axis=1))
-    along, left = views.on_route(
-        survey.xy[row], route, reach + drift.MAX_OFFSET_M, progress.part(0, 0.1)
-    )
+    search_m = reach + drift.MAX_OFFSET_M
+    along, left = views.on_route(survey.xy[row], route, search_m, progress.part(0, 0.1))
     order = np.lexsort([*survey.xy[row].T, along, left])
     row, along = row[order], along[order]
     xy = survey.xy[row]
@@ -128,64 +138,79 @@ def _aligned(
         views.margin(xy, survey.route, reach, progress.part(0.8, 0.9)),
         views.margin(xy + shift, other.route, reach, progress.part(0.9, 1)),
     )
-    error, confidence = np.nan_to_num([survey.error_m[row], survey.confidence[row]], nan=1)
-    return _Trees(row, xy, error, confidence, along, shift, margin)
+    if survey.confirmed is not None and other.route is None:
+        margin[survey.confirmed[row]] = np.inf  # it was seen, wherever the route's view ends
+    error = np.nan_to_num(survey.error_m[row], nan=UNSTATED_ERROR_M)
+    dbh = np.full(len(row), np.nan) if survey.dbh_cm is None else survey.dbh_cm[row]
+    confidence = np.nan_to_num(survey.confidence[row], nan=1)
+    return _Trees(row, Points(xy, error, dbh), confidence, along, shift, margin)
 
 
-def _match(
-    old: _Trees, new: _Trees, progress: Progress
-) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """The partners in each survey, closest pairs first, and the trees that nearly had one."""
-    a, b, apart = network.all_pairs(
-        old.xy + old.shift, new.xy, AMBIGUOUS * GATE_M[1], progress.part(0, 0.5)
-    )
-    gates = apart / np.clip(2 * np.hypot(old.error_m[a], new.error_m[b]), *GATE_M)
-    order = np.lexsort([b, a, apart])
-    a, b, gates = a[order], b[order], gates[order]
-    partners, free = np.empty((2, 0), int), np.ones(len(a), bool)
-    while (waiting := np.flatnonzero(free & (gates <= 1))).size:
-        progress(1 - len(waiting) / len(a) / 2)
-        best_a, best_b = (np.unique(tree[waiting], return_index=True)[1] for tree in (a, b))
-        mutual = waiting[np.intersect1d(best_a, best_b)]
-        partners = np.hstack([partners, [a[mutual], b[mutual]]])
-        free &= ~np.isin(a, a[mutual]) & ~np.isin(b, b[mutual])
-    ambiguous = (gates <= DOUBLE) | free & (gates <= AMBIGUOUS)
-    return list(partners), [a[ambiguous], b[ambiguous]]
+def _within_area(trees: _Trees, matched: np.ndarray, other: Survey) -> _Trees:
+    if other.sites is None:
+        return trees
+    margin, single = trees.margin.copy(), np.delete(np.arange(len(trees.row)), matched)
+    margin[single[views.beyond(trees.points.xy[single] + trees.shift[single], other.sites)]] = -1
+    return replace(trees, margin=margin)
 
 
 def _presence(
-    trees: _Trees, matched: np.ndarray, ambiguous: np.ndarray
+    trees: _Trees, matched: np.ndarray, doubtful: np.ndarray
 ) -> tuple[np.ndarray, Presence]:
     """The trees that are clearly present or clearly absent in the other survey."""
     absent, clear = np.ones(len(trees.row), bool), trees.margin >= FRINGE_M
     absent[matched] = False
-    clear[ambiguous] &= ~absent[ambiguous]
-    return np.flatnonzero(clear), Presence(
-        absent[clear], trees.along[clear], trees.confidence[clear]
-    )
+    clear[doubtful] &= ~absent[doubtful]
+    presence = Presence(absent[clear], trees.along[clear], trees.confidence[clear])
+    return np.flatnonzero(clear), presence
+
+
+def _absent(
+    trees: _Trees, matched: np.ndarray, offsets: np.ndarray, changed: np.ndarray
+) -> _Absent:
+    """`offsets` lead from the `matched` trees to their partners."""
+    lacking = trees.margin >= 0
+    lacking[matched] = False
+    tree = np.flatnonzero(lacking)
+    xy = trees.points.xy[tree]
+    exact = drift.local_offsets(xy, trees.points.xy[matched], offsets)
+    shift = np.where(np.isnan(exact), trees.shift[tree], exact)
+    return _Absent(tree, np.isin(tree, changed), np.full(len(tree), None), xy + shift)
+
+
+def _looked_at(
+    absent: _Absent, drive: Survey, doubtful: np.ndarray, trusted: bool, progress: Progress
+) -> _Absent:
+    """Where the drive has pictures they decide, unless its miss rate is `trusted` over them."""
+    if drive.look is None:
+        return absent
+    view = drive.look(absent.other_xy, progress)
+    empty = (view == IN_PLAIN_VIEW) & ~np.isin(absent.tree, doubtful)
+    changed = empty | (absent.changed & trusted & (view != NOT_PASSED))
+    return replace(absent, changed=changed, view=view)
 
 
 def _joined(
-    old: _Trees,
-    new: _Trees,
-    was: np.ndarray,
-    now: np.ndarray,
-    lost: np.ndarray,
-    planted: np.ndarray,
+    old: _Trees, new: _Trees, was: np.ndarray, now: np.ndarray, gone: _Absent, come: _Absent
 ) -> Comparison:
     """The earlier trees and then the later. Of the partners `was` and `now`, the later is shown."""
-    both = len(old.row)
-    status = np.full(both + len(new.row), None)
-    status[np.append(old.margin, new.margin) >= 0] = "uncertain"
-    status[was], status[both + now] = None, "kept"
-    status[lost], status[both + planted] = "lost", "new"
+    first_new, total = len(old.row), len(old.row) + len(new.row)
+    xy = np.vstack([old.points.xy, new.points.xy])
+    status, view, other_xy = np.full(total, None), np.full(total, None), xy.copy()
+    status[first_new + now] = KEPT
+    for absent, start, change in ((gone, 0, LOST), (come, first_new, NEW)):
+        rows = start + absent.tree
+        status[rows] = np.where(absent.changed, change, UNCERTAIN)
+        view[rows], other_xy[rows] = absent.view, absent.other_xy
     earlier = np.append(old.row, np.full(len(new.row), -1))
-    earlier[both + now] = old.row[was]
+    earlier[first_new + now] = old.row[was]
     shown = status.astype(bool)
     return Comparison(
-        xy=np.vstack([old.xy, new.xy])[shown],
+        xy=xy[shown],
         status=status[shown],
         before=earlier[shown],
-        after=np.append(np.full(both, -1), new.row)[shown],
+        after=np.append(np.full(first_new, -1), new.row)[shown],
         shift_m=np.hypot(*np.vstack([old.shift, new.shift])[shown].T),
+        view=view[shown],
+        other_xy=other_xy[shown],
     )

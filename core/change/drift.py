@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.shapes import ranges
-from ..geometry.spatial_index import pairs_within
+from ..geometry.spatial_index import nearest, pairs_within
 from ..progress import SILENT, Progress
 
 MAX_OFFSET_M = 22
@@ -24,6 +24,7 @@ MAX_SAMPLE = 200  # trees that enter one station's likelihood
 EFFECTIVE_SAMPLE = (
     10  # what they weigh together, so that one more match in a long row cannot shift it
 )
+ANCHORS, ANCHOR_M = 5, 60.0  # so many matched trees, this near, give the exact offset at a place
 
 
 def offsets(
@@ -52,6 +53,17 @@ def offsets(
         backward = _predict(_normalised(backward * likelihood[here]), steps[here])
     best = posterior.reshape(len(stations), -1).argmax(axis=1)
     return SHIFTS[np.column_stack(np.divmod(best, len(SHIFTS)))][place]
+
+
+def local_offsets(places: np.ndarray, anchors: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The median of the offsets `known` at the anchors near each place; NaN if there are none."""
+    found = np.full(places.shape, np.nan)
+    if len(places) and len(anchors):
+        anchor, apart = nearest(places, anchors, ANCHORS)
+        near = apart[:, 0] <= ANCHOR_M
+        around = np.where(apart[near, :, None] <= ANCHOR_M, known[anchor[near]], np.nan)
+        found[near] = np.nanmedian(around, axis=1) if near.any() else np.nan
+    return found
 
 
 def _likelihood(

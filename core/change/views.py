@@ -1,15 +1,18 @@
-"""Where trees stand in the view of a drive."""
+"""Where trees stand in the view of a drive, or the area of an inventory."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..geometry.linear_referencing import LinePositions
+from ..geometry.spatial_index import nearest
+from ..inventory.area import MARGIN_M, Area
 from ..progress import Progress
 from ..streets import network
 from ..streets.coverage import BOTH, Coverage, Surveyed, side_of
 
 APART_M = 5000.0  # between stretches of route that do not meet: too far to share a GPS offset
+SAME_SITE_M = 3.0
 
 
 def shared(
@@ -59,3 +62,23 @@ def margin(xy: np.ndarray, route: Surveyed | None, reach: float, progress: Progr
     inside = np.full(len(xy), -1.0)
     inside[feet.point] = np.minimum(reach - feet.distance, to_end)
     return inside
+
+
+def beyond(xy: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    """Which trees stand outside the area of an inventory with these sites.
+
+    The area has a margin, so that trees felled at the end of a row are within it. Where the trees
+    carry on past that margin, it is another district's, and the area ends at the last site.
+
+    >>> row = np.column_stack([np.arange(0, 200, 20.0), np.zeros(10)])
+    >>> beyond(row[4:7], row[:5]).tolist(), beyond(row[4:], row[:5]).tolist()
+    ([False, False, False], [False, True, True, True, True, True])
+    """
+    if not len(xy) or not np.isfinite(sites).any():
+        return np.zeros(len(xy), bool)
+    outside = ~Area.of(sites).contains(xy)
+    if not outside.any():
+        return outside
+    outsider, apart = (column[:, 0] for column in nearest(xy, xy[outside], 1))
+    clear_m = nearest(xy[outside], sites, 1)[1][:, 0].clip(max=2 * MARGIN_M)
+    return outside | (apart < clear_m[outsider] - SAME_SITE_M)

@@ -1,5 +1,7 @@
+import csv
+
 import pytest
-from layers import legend, reprojected, values
+from layers import EAST, NORTH, legend, opened, reprojected, values
 from qgis.core import QgsProcessingException
 from roads import counted, row, streets, trees
 
@@ -45,3 +47,83 @@ def test_drives_that_cannot_be_compared(run, later_route, message):
             AFTER=counted(row(9, 0, 1000, 7)),
             AFTER_ROUTE=later_route,
         )
+
+
+def audit(run, tmp_path, suffix="gpkg", **outputs):
+    """Five listed trees were felled in a row, two are unlisted, and the drive ends at 800 m."""
+    listed = [place for n, place in enumerate(AVENUE) if n not in (30, 60)]
+    inventory = trees(
+        [*listed, (500, -20), (505, -20)],
+        asset_id=[f"A{n}" for n in range(100)],
+        species=["Acer rubrum"] * 98 + ["Vacant site", "Stump"],
+        status=["active"] * 100,
+        dbh_cm=[30.0] * 100,
+    )
+    found = [(x + 2, y + 1) for x, y in AVENUE[:10] + AVENUE[15:80]]
+    verdicts = [None if x == 607 else "accepted" for x, _ in found]
+    drive = counted(found, review=verdicts, dbh_cm=[34.0] * 75, date=["2026-06-01"] * 75)
+    route = streets([(2, 1), (800, 1)], seen=["right"])
+    files = {name: tmp_path / f"{name}.{suffix}" for name in ("TREES", "SEGMENTS", "UPDATED")}
+    inputs = {"BEFORE": inventory, "AFTER": drive, "AFTER_ROUTE": route}
+    return inventory, run("comparesurveys", **inputs, **{**files, **outputs})
+
+
+def test_an_inventory_is_updated_and_loses_no_record_or_value(run, tmp_path):
+    inventory, results = audit(run, tmp_path)
+    counts = ("KEPT", "LOST", "NEW", "UNCERTAIN", "NOT_COMPARED", "BEFORE_VACANT_COUNT")
+    assert [results[name] for name in counts] == [73, 5, 1, 1, 20, 1]
+    updated = opened(results["UPDATED"])
+    for field in inventory.fields().names():
+        assert values(updated, field) == [*values(inventory, field), None]
+    assert values(updated, "audit_status") == [
+        *["kept"] * 10, *["lost"] * 5, *["kept"] * 63, *["not compared"] * 20,
+        "no tree", "no tree", "new",
+    ]  # fmt: skip
+    assert values(updated, "audit_dbh_cm")[9:11] == [34, None]
+    assert (values(updated, "audit_date")[0], values(updated, "audit_view")[90]) == (
+        "2026-06-01",
+        "not passed",
+    )
+    new = updated.getGeometry(101).asPoint()
+    assert (new.x() - EAST, new.y() - NORTH) == pytest.approx(AVENUE[30], abs=0.01)
+    lost = zip(*(values(results["TREES"], f) for f in ("status", "asset_id", "species")))
+    assert next(lost) == ("lost", "A10", "Acer rubrum")
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+def test_an_updated_inventory_is_an_inventory_of_what_stands(run, tmp_path, suffix):
+    updated = audit(run, tmp_path, suffix)[1]["UPDATED"]
+    again = run("comparesurveys", BEFORE=updated, AFTER=updated, UPDATED="memory:")
+    assert (again["KEPT"], again["LOST"], again["UPDATED"].featureCount()) == (98 - 5 + 1, 0, 101)
+
+
+def test_new_trees_of_a_table_get_its_coordinates(run, tmp_path):
+    rows = [f"{n},Tilia,{-71.1 + n / 5000},42.3\n" for n in range(6)]
+    for name, listed in (("old", rows[:5]), ("new", rows)):
+        (tmp_path / f"{name}.csv").write_text("id,species,lon,lat\n" + "".join(listed))
+    old, new, updated = (tmp_path / f"{name}.csv" for name in ("old", "new", "updated"))
+    run("comparesurveys", BEFORE=old, AFTER=new, UPDATED=updated)
+    with updated.open(encoding="utf-8-sig") as file:
+        last = list(csv.DictReader(file))[-1]
+    assert (last["audit_status"], last["audit_species"]) == ("new", "Tilia")
+    assert (float(last["lon"]), float(last["lat"])) == (-71.099, 42.3)
+
+
+def test_vacant_sites_are_lost_trees_and_another_district_is_not(run):
+    before = trees(AVENUE, species=["Tilia"] * 100)
+    after = trees(AVENUE[:40], species=["Tilia"] * 30 + ["Vacant site", "Stump"] * 5)
+    results = run("comparesurveys", BEFORE=before, AFTER=after)
+    assert (results["KEPT"], results["LOST"], results["NOT_COMPARED"]) == (30, 10, 60)
+
+
+def test_drives_counted_by_different_detectors_show_no_planting(run):
+    route = streets([(0, 0), (1000, 0)], seen=["right"])
+
+    def new_trees(earlier_counter):
+        before = counted(AVENUE[:40] + AVENUE[50:], **earlier_counter)
+        after = counted(AVENUE, counter=["3/keen"] * 100)
+        drives = {"BEFORE": before, "BEFORE_ROUTE": route, "AFTER": after, "AFTER_ROUTE": route}
+        return run("comparesurveys", **drives)["NEW"]
+
+    assert new_trees({"counter": ["3/keen"] * 90}) == 10
+    assert new_trees({"counter": ["3/other"] * 90}) == new_trees({}) == 0

@@ -13,7 +13,7 @@ from qgis.PyQt.QtCore import QCoreApplication, QPoint, Qt
 from qgis.PyQt.QtGui import QColor, QImage
 from qgis.PyQt.QtTest import QTest
 
-from street_trees.ui.review.corrections import Review
+from street_trees.ui.review.corrections import CountReview
 from street_trees.ui.review.panel import ReviewPanel
 from streettrees.errors import UserError
 
@@ -43,7 +43,7 @@ def survey(run, folder, suffix="gpkg", places=PLACES):
 
 
 def start(trees, segments):
-    review = Review(trees)
+    review = CountReview(trees)
     review.use_segments(segments)
     return review
 
@@ -108,7 +108,7 @@ def test_segments_catch_up_with_a_review_that_was_made_without_them(run, tmp_pat
     trees, segments = survey(run, tmp_path)
     for tree in range(1, 9):
         start(trees, None).reject(tree)
-    start(trees, segments).recount()
+    start(trees, segments).follow()
     assert on_disk(segments, "trees") == [0, 3, None]
 
 
@@ -127,7 +127,7 @@ def test_nothing_changes_while_a_layer_cannot_be_saved(run, tmp_path):
     segments.rollBack()
     trees.setReadOnly(True)
     with pytest.raises(UserError, match="read-only"):
-        review.add(point(0, 0))
+        review.add(point(10, 4))
     assert on_disk(trees, "review") == [None] * 11
 
 

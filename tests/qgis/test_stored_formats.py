@@ -39,10 +39,10 @@ def test_reviewed_trees_are_indexed_as_they_were(run, stored):
 
 
 def test_a_review_goes_on(stored):
-    from street_trees.ui.review.corrections import Review
+    from street_trees.ui.review.corrections import CountReview
 
     trees, segments = opened(stored / "trees.gpkg"), opened(stored / "segments.gpkg")
-    review = Review(trees)
+    review = CountReview(trees)
     review.use_segments(segments)
     review.reject(4)
     assert values(stored / "trees.gpkg", "review") == [*VERDICTS[:3], "rejected", *VERDICTS[4:]]

@@ -1,147 +1,157 @@
-"""An analyst's corrections to counted trees. Each is saved at once. There are no widgets here."""
+"""The review of a count: false, misplaced, doubled, missed and left-out trees."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+import uuid
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsFeatureRequest,
-    QgsGeometry,
-    QgsPointXY,
-    QgsProject,
-    QgsVectorLayer,
-    QgsVectorLayerUtils,
-)
+import numpy as np
+from qgis.core import QgsPointXY, QgsVectorLayer
 
-from ...core.photos.paths import resolve_photos
-from ...core.schema import ACCEPTED, ADDED, CONFIDENCE, MOVED, REJECTED, REVIEW, REVIEWABLE_TREES
-from ...processing_provider.inputs.photos import photo_folders
+from ...core import schema
+from ...core.errors import UserError
+from ...core.review.carry_over import MEASURED
+from ...core.review.doubles import likely_doubles
+from ...core.schema import ACCEPTED, ADDED, CONFIDENCE, MOVED, REJECTED, REVIEW, TREE_ID
+from ...processing_provider.exports.entries import ENTRIES
+from ...processing_provider.layers.pictures import stored_path
 from ...processing_provider.layers.read import path_of
-from ..layer_edits import check_writable, field_index, is_kind, saving, unfiltered
+from ...processing_provider.plugin_info import tr
+from ..layer_edits import check_writable, features_of, unfiltered, value_of
 from . import segments
-
-MEASURED = ("side", "offset_m", "error_m")  # by the camera, so untrue of a tree that was moved
-
-
-def are_counted_trees(layer: object) -> bool:
-    return is_kind(layer, REVIEWABLE_TREES)
+from .history import Change
+from .review import Review
 
 
-class Review:
-    """Trees go by their feature ids, and points are in the tree layer's CRS."""
+class CountReview(Review):
+    """Its companion holds the candidates that the count left out, and is never changed."""
 
-    def __init__(self, trees: QgsVectorLayer) -> None:
-        self.trees = trees
-        self.segments: QgsVectorLayer | None = None
-        self._undo: list[tuple[int | None, Callable[[], object]]] = []
+    LINES, POINTS = schema.SEGMENTS, schema.LEFT_OUT_TREES
+    _doubles: dict[int, int] | None = None
 
     def use_segments(self, layer: QgsVectorLayer | None) -> None:
-        """Let these segments follow the corrections."""
         self.segments = None
         if layer is not None:
             segments.check_same_drive(self.trees, layer)
             self.segments = layer
 
     def verdicts(self) -> dict[int, str | None]:
-        """The verdict on each tree, least confident first."""
-        review, confidence = (field_index(self.trees, name) for name in (REVIEW, CONFIDENCE))
-        request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+        """Least confident first."""
         rows = sorted(
-            (
-                tree[confidence] if isinstance(tree[confidence], float) else 2,
-                tree.id(),
-                tree[review],
-            )
-            for tree in self.trees.getFeatures(request.setSubsetOfAttributes([review, confidence]))
+            (2 if confidence is None else float(confidence), tree, verdict)
+            for tree, confidence, verdict in self.rows(CONFIDENCE, REVIEW)
         )
         return {tree: verdict or None for _, tree, verdict in rows}
 
-    def next_waiting(self, after: int | None = None) -> int | None:
-        """The next tree without a verdict. Those that were skipped come round again."""
-        verdicts = self.verdicts()
-        order = list(verdicts)
-        start = order.index(after) + 1 if after in verdicts else 0
-        return next((tree for tree in order[start:] + order[:start] if not verdicts[tree]), None)
+    def verdict_changes(self, tree: int, stands: bool) -> list[Change]:
+        if not stands:
+            no_street = {} if self.segments is None else {schema.CATEGORY: None}
+            return [Change(tree, {REVIEW: REJECTED, **no_street})]
+        says_more = self.value(tree, REVIEW) in (MOVED, ADDED)
+        return [] if says_more else [Change(tree, {REVIEW: ACCEPTED})]
 
-    def value(self, tree: int, name: str) -> Any:
-        """None for NULL, and for a field that the layer lacks."""
-        feature, index = self.trees.getFeature(tree), field_index(self.trees, name)
-        value = feature[index] if feature.isValid() and index >= 0 else None
-        return value if isinstance(value, (str, int, float)) else None
-
-    def photo(self, tree: int) -> Path | None:
-        folders = photo_folders(path_of(self.trees), QgsProject.instance())
-        (photo,) = resolve_photos([str(self.value(tree, "photo") or "")], folders)
-        return Path(photo) if photo else None
-
-    def accept(self, tree: int) -> None:
-        if self.value(tree, REVIEW) not in (MOVED, ADDED):  # which say more than "accepted"
-            self._correct(tree, {REVIEW: ACCEPTED})
-
-    def reject(self, tree: int) -> None:
-        no_street = {} if self.segments is None else {"category": None}  # a recount can restore it
-        self._correct(tree, {REVIEW: REJECTED, **no_street})
+    def accept_from(self, least_confidence: float) -> int:
+        """Accept the waiting trees that are so confident, but no likely double. Says how many."""
+        doubles = self.doubles()
+        sure = [
+            Change(tree, {REVIEW: ACCEPTED})
+            for tree, confidence, verdict in self.rows(CONFIDENCE, REVIEW)
+            if not verdict and tree not in doubles and float(confidence or 0) >= least_confidence
+        ]
+        self.save(sure)
+        return len(sure)
 
     def move(self, tree: int, point: QgsPointXY) -> None:
+        self._check_filmed(point)
+        super().move(tree, point)
+
+    def movement(self, tree: int, point: QgsPointXY) -> Change:
         verdict = ADDED if self.value(tree, REVIEW) == ADDED else MOVED
-        self._correct(tree, {REVIEW: verdict, **dict.fromkeys(MEASURED)}, self._geometry(point))
+        return Change(tree, {REVIEW: verdict, **dict.fromkeys(MEASURED)}, point)
 
-    def add(self, point: QgsPointXY) -> int:
-        values = {field_index(self.trees, REVIEW): ADDED}
-        feature = QgsVectorLayerUtils.createFeature(self.trees, self._geometry(point), values)
+    def addition(self, point: QgsPointXY, values: Mapping[str, Any]) -> Change:
+        self._check_filmed(point)
+        return Change(None, {TREE_ID: uuid.uuid4().hex[:12], **values, REVIEW: ADDED}, point)
+
+    def doubles(self) -> dict[int, int]:
+        """Each tree's likely double, unless both have been judged."""
+        if self._doubles is None:
+            trees = features_of(self.trees, self.ground)
+            names = trees.texts(TREE_ID) if trees.find(TREE_ID) else np.full(len(trees), "")
+            pairs = likely_doubles(trees.positions, names, self.frames)
+            self._doubles = {int(trees.ids[a]): int(trees.ids[b]) for a, b in pairs.items()}
+        verdicts = self.verdicts() if self._doubles else {}
+        return {
+            tree: other
+            for tree, other in self._doubles.items()
+            if tree in verdicts and not (verdicts[tree] and verdicts.get(other))
+        }
+
+    def merge(self, tree: int) -> int:
+        """Keep the more confident of a tree and its double, with the entries of both."""
+        pair = tree, self.doubles()[tree]
+        kept, copy = sorted(pair, key=lambda one: -(self.value(one, CONFIDENCE) or 1))
+        entries = {name: self.value(kept, name) or self.value(copy, name) for name in ENTRIES}
+        note = tr("Double of tree {0}").format(self.value(kept, schema.NUMBER) or "").strip()
+        inherited = {name: value for name, value in entries.items() if value}
+        self.save(
+            [
+                *self.verdict_changes(copy, stands=False),
+                Change(copy, {schema.NOTE: note}),
+                *self.entry_changes(kept, inherited),
+                *self.verdict_changes(kept, stands=True),
+            ]
+        )
+        return kept
+
+    def left_out(self) -> list[int]:
+        """The candidates that have not been taken in, most confident first."""
+        if self.companion is None:
+            return []
         with unfiltered(self.trees):
-            before = set(self.trees.allFeatureIds())
-            self._save(partial(self.trees.addFeature, feature))
-            (tree,) = set(self.trees.allFeatureIds()) - before
-        self._undo.append((None, partial(self.trees.deleteFeature, tree)))
-        self.recount()
-        return tree
+            taken = {name for _, name in self.rows(TREE_ID)}
+        rows = self.rows(CONFIDENCE, TREE_ID, layer=self.companion)
+        waiting = [(-(sure or 0), feature) for feature, sure, name in rows if name not in taken]
+        return [feature for _, feature in sorted(waiting)]
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._undo)
+    def take_in(self, candidate: int) -> int | None:
+        """Make a left-out candidate a tree, with all that the count measured of it."""
+        if self.companion is None or candidate not in self.left_out():
+            return None
+        self._make_lasting()  # first, as the picture's link starts in the layer's folder
+        feature = self.companion.getFeature(candidate)
+        own = set(self.companion.primaryKeyAttributes())
+        names = [name for n, name in enumerate(feature.fields().names()) if n not in own]
+        values = {name: value_of(feature, name) for name in names}
+        if photo := self.photo(candidate, self.companion):
+            values[schema.PHOTO] = stored_path(photo, path_of(self.trees))
+        point = self.point(self.place(candidate, self.companion))
+        return self.save([Change(None, {**values, REVIEW: ADDED}, point)])
 
-    def undo(self) -> int | None:
-        """Take back the last correction. Returns its tree, unless that had been added."""
-        tree, restore = self._undo[-1]
-        self._save(restore)
-        self._undo.pop()
-        self.recount()
-        return tree
-
-    def recount(self) -> None:
+    def follow(self, changed: Sequence[Change] | None = None) -> None:
+        if changed and not any(map(self._changed_the_count, changed)):
+            return
+        self._doubles = None
         if self.segments is not None:
-            self._check_writable()
+            for layer in self.followers():
+                check_writable(layer)
             segments.follow(self.trees, self.segments)
 
-    def _correct(self, tree: int, values: dict[str, Any], place: QgsGeometry | None = None) -> None:
-        earlier = {name: self.value(tree, name) for name in values}
-        earlier_place = place and self.trees.getGeometry(tree)
-        self._save(partial(self._change, tree, values, place))
-        self._undo.append((tree, partial(self._change, tree, earlier, earlier_place)))
-        if values[REVIEW] != ACCEPTED or earlier[REVIEW] == REJECTED:  # else no count changes
-            self.recount()
+    def _changed_the_count(self, inverse: Change) -> bool:
+        if inverse.values is None or inverse.place is not None or inverse.tree is None:
+            return True
+        verdicts = inverse.values.get(REVIEW), self.value(inverse.tree, REVIEW)
+        return REVIEW in inverse.values and REJECTED in verdicts
 
-    def _change(self, tree: int, values: dict[str, Any], place: QgsGeometry | None) -> None:
-        for name, value in values.items():
-            if (index := field_index(self.trees, name)) >= 0:
-                self.trees.changeAttributeValue(tree, index, value)
-        if place is not None:
-            self.trees.changeGeometry(tree, place)
-
-    def _save(self, edit: Callable[[], object]) -> None:
-        self._check_writable()
-        with unfiltered(self.trees), saving(self.trees):
-            edit()
-
-    def _check_writable(self) -> None:
-        for layer in (self.trees, self.segments):
-            if layer is not None:
-                check_writable(layer)
-
-    def _geometry(self, point: QgsPointXY) -> QgsGeometry:
-        return QgsGeometry.fromPointXY(point).coerceToType(self.trees.wkbType())[0]
+    def _check_filmed(self, point: QgsPointXY) -> None:
+        """A tree elsewhere would count for the side that was filmed, or for no street at all."""
+        place, answers = self.in_metres(point), []
+        if self.segments is not None:
+            answers.append(segments.saw(self.segments, place, self.ground))
+        if self.frames is not None:
+            answers.append(bool(self.frames.showing(place)))
+        if answers and not any(answers):
+            raise UserError(
+                tr("That place was not filmed. Trees can only be put on a roadside that was.")
+            )

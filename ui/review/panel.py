@@ -1,50 +1,52 @@
-"""The panel in which an analyst checks counted trees against their pictures."""
+"""The panel in which an analyst checks counted or compared trees against the drive's pictures."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsPointXY, QgsProject, QgsVectorLayer
 from qgis.gui import QgsDockWidget
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QFileDialog
 
 from ...core.errors import UserError
 from ...processing_provider.plugin_info import tr
+from ..layer_edits import is_kind, project_layers
+from . import display, keeping
 from .canvas import ReviewMap
-from .corrections import Review, are_counted_trees
 from .form import ReviewForm
-from .segments import are_segments, segments_of
+from .layers import are_reviewable, made_with, start_review
+from .review import Review
+from .session import Session
+
+Action = Callable[[Session], object]  # a text that it returns is shown to the user
 
 
 class ReviewPanel(QgsDockWidget):
-    """The current tree is the one that is selected in the tree layer."""
-
     def __init__(self, iface: Any) -> None:
-        super().__init__(tr("Review counted trees"))
+        super().__init__(tr("Review trees"))
         self.setObjectName("StreetTreesReview")
         self._iface = iface
-        self.review: Review | None = None
+        self.session: Session | None = None
         self.map = ReviewMap(iface.mapCanvas())
-        self.form = ReviewForm()
-        self.setWidget(self.form)
+        self.form = form = ReviewForm()
+        self.setWidget(form)
+        self._awaited: str | None = None  # the command that waits for a click
+        self._watched: list[QgsVectorLayer] = []
+        self._busy = False
 
-        commands: dict[str, Callable[[Review], object]] = {
-            "accept": partial(self._judge, Review.accept),
-            "reject": partial(self._judge, Review.reject),
-            "move": lambda _: self._ask("move", self._move),
-            "add": lambda _: self._ask("add", self._add),
-            "previous": partial(self._step, -1),
-            "next": partial(self._step, 1),
-            "undo": lambda review: self._go_to(review.undo()),
-            "select": self._select_on_map,
-        }
-        self.form.commanded.connect(lambda name: self._run(commands[name]))
-        self.form.escaped.connect(self.map.stop_asking)
-        self.form.trees.activated.connect(self._trees_chosen)
-        self.form.segments.activated.connect(lambda: self._run(self._segments_chosen))
+        form.commanded.connect(self._command)
+        form.escaped.connect(self.map.stop_asking)
+        form.trees.activated.connect(self._trees_chosen)
+        form.segments.activated.connect(lambda: self._run(self._segments_chosen))
+        form.queue.activated.connect(lambda: self._run(self._queue_chosen))
+        form.entries.entered.connect(self._entered)
+        form.frame.clicked.connect(self._frame_clicked)
+        form.frame.scrolled.connect(lambda step: self._command("onward" if step > 0 else "back"))
         self.map.deactivated.connect(self._stopped_asking)
         self.visibilityChanged.connect(self._shown)
 
@@ -60,6 +62,7 @@ class ReviewPanel(QgsDockWidget):
         self._list_layers()
 
     def unload(self) -> None:
+        self.form.entries.hand_on()
         self._soon.stop()
         self.visibilityChanged.disconnect(self._shown)
         for signal, slot in self._outside:
@@ -68,63 +71,107 @@ class ReviewPanel(QgsDockWidget):
         self.map.remove()
 
     @property
-    def tree(self) -> int | None:
-        selected = self.review.trees.selectedFeatureIds() if self.review else []
-        return selected[0] if len(selected) == 1 else None
+    def review(self) -> Review | None:
+        return self.session.review if self.session else None
 
-    def _run(self, command: Callable[[Review], object]) -> None:
+    def _command(self, name: str) -> None:
+        actions: dict[str, Action] = {
+            "accept": lambda session: session.judge(stands=True),
+            "reject": lambda session: session.judge(stands=False),
+            "merge": Session.merge,
+            "take": Session.take_in,
+            "accept_all": lambda session: session.accept_from(self.form.confidence.value() / 100),
+            "move": lambda _: self._ask(name, Session.move),
+            "add": lambda _: self._ask(name, Session.add),
+            "previous": lambda session: session.step(-1),
+            "next": lambda session: session.step(1),
+            "undo": lambda session: session.go_to(session.review.undo()),
+            "select": self._select_on_map,
+            "field": self._read_field_visit,
+        }
+        if name in actions:
+            self._run(actions[name])
+        elif name == "enter":
+            self.form.entries.species.setFocus()
+            self.form.entries.species.selectAll()
+        elif name == "reopen":
+            QgsProject.instance().addMapLayers(keeping.last_kept())
+        elif self.session and self.session.drive:  # a click may be awaited in another frame
+            self.session.drive.step(1 if name == "onward" else -1)
+            self._refresh()
+
+    def _run(self, action: Action) -> None:
+        self.form.setFocus()  # which hands on what was being typed
         self.map.stop_asking()
-        self._try(command)
-        self.form.setFocus()
+        self._try(action)
 
-    def _try(self, command: Callable[[Review], object]) -> None:
+    def _try(self, action: Action) -> None:
         self.form.say("")
+        self._busy = True
         try:
-            if self.review:
-                command(self.review)
+            if self.session and isinstance(message := action(self.session), str):
+                self.form.say(message)
         except UserError as error:
             self.form.say(str(error))
+        finally:
+            self._busy = False
         self._refresh()
 
-    def _judge(self, verdict: Callable[[Review, int], None], review: Review) -> None:
-        if (tree := self.tree) is not None:
-            verdict(review, tree)
-            self._go_to(review.next_waiting(after=tree))
+    def _ask(self, name: str, act: Callable[[Session, QgsPointXY], None]) -> None:
+        def answer(point: QgsPointXY, session: Session) -> None:
+            act(session, self.map.toLayerCoordinates(session.review.trees, point))
 
-    def _step(self, step: int, review: Review) -> None:
-        if order := list(review.verdicts()):
-            place = order.index(self.tree) + step if self.tree in order else min(step, 0)
-            self._go_to(order[place % len(order)])
-
-    def _ask(self, name: str, act: Callable[[QgsPointXY, Review], None]) -> None:
-        def answer(point: QgsPointXY) -> None:
-            self._run(lambda review: act(self.map.toLayerCoordinates(review.trees, point), review))
-
-        self.map.ask(answer)
+        self.map.ask(lambda point: self._run(partial(answer, point)))
+        self._awaited = name
         self.form.await_click(name)
 
     def _stopped_asking(self) -> None:
+        self._awaited = None
         self.form.await_click(None)
 
-    def _move(self, point: QgsPointXY, review: Review) -> None:
-        if self.tree is not None:
-            review.move(self.tree, point)
+    def _frame_clicked(self, x: float, y: float) -> None:
+        awaited, mark = self._awaited, self.form.frame.mark_at(x, y)
 
-    def _add(self, point: QgsPointXY, review: Review) -> None:
-        review.trees.selectByIds([review.add(point)])
+        def click(session: Session) -> None:
+            if session.drive is None:
+                return
+            if awaited == "move" and session.tree is not None:
+                session.drive.move(session.tree, x, y)
+            elif mark and not awaited:
+                session.go_to(mark.feature, mark.is_candidate, stay=True)
+            else:
+                session.go_to(session.drive.add(x, y), stay=True)
 
-    def _select_on_map(self, review: Review) -> None:
-        self._iface.setActiveLayer(review.trees)
+        self._run(click)
+
+    def _entered(self, tree: int, entries: dict[str, Any]) -> None:
+        if self.review and not sip.isdeleted(self.review.trees):
+            self._try(lambda session: session.review.describe(tree, entries))
+
+    def _select_on_map(self, session: Session) -> None:
+        self._iface.setActiveLayer(session.subject[0])
         self._iface.actionSelect().trigger()
 
-    def _go_to(self, tree: int | None) -> None:
-        if self.review:
-            self.review.trees.selectByIds([] if tree is None else [tree])
-            self.map.mark(self.review.trees, tree, go_there=True)
+    def _read_field_visit(self, session: Session) -> str:
+        folder = QFileDialog.getExistingDirectory(self, tr("The folder that the crew used"))
+        return session.read_field_visit(Path(folder)) if folder else ""
+
+    def _centre(self) -> None:
+        if self.session:
+            self.map.mark(*self.session.subject, go_there=True)
 
     def _refresh(self) -> None:
-        self.form.show_tree(self.review, self.tree)
-        self.map.mark(self.review and self.review.trees, self.tree if self.isVisible() else None)
+        if self._busy:
+            return
+        self.form.entries.hand_on()
+        if self.session is None:
+            display.show_nothing(self.form)
+        else:
+            self.session.follow_selection()
+            display.show(self.form, self.session)
+        self.map.mark(
+            *(self.session.subject if self.session and self.isVisible() else (None, None))
+        )
         if self._iface.mapCanvas().hasFocus():  # after selecting on the map, the keys work at once
             self.form.setFocus()
 
@@ -140,44 +187,63 @@ class ReviewPanel(QgsDockWidget):
 
     def _list_layers(self) -> None:
         """Keep the layers under review while they exist. A closed panel starts no review."""
-        if self.review and sip.isdeleted(self.review.trees):
-            self._open(None)
-        if self.review and self.review.segments is not None and sip.isdeleted(self.review.segments):
-            self.review.use_segments(None)
+        self._forget_removed_layers()
         if not self.isVisible():
             return
-        layers = _project_layers()
+        layers = project_layers()
         if self.review is None:
-            self._open(next(filter(are_counted_trees, [self._iface.activeLayer(), *layers]), None))
-        if self.review and self.review.segments is None:
-            self._try(lambda review: review.use_segments(segments_of(review.trees, layers)))
-        trees, segments = (self.review.trees, self.review.segments) if self.review else (None, None)
-        self.form.trees.offer(list(filter(are_counted_trees, layers)), trees)
-        self.form.segments.offer(list(filter(are_segments, layers)), segments)
+            self._open(next(filter(are_reviewable, [self._iface.activeLayer(), *layers]), None))
+        if self.review and (self.review.segments is None or self.review.companion is None):
+            said = self.form.message.text()
+            self._try(partial(self._find_siblings, layers))
+            self.form.say(self.form.message.text() or said)
+        review = self.review
+        lines = [layer for layer in layers if review and is_kind(layer, review.LINES)]
+        self.form.trees.offer(list(filter(are_reviewable, layers)), review and review.trees)
+        self.form.segments.offer(lines, review and review.segments)
+
+    def _forget_removed_layers(self) -> None:
+        if review := self.review:
+            if review.segments is not None and sip.isdeleted(review.segments):
+                review.segments = None
+            if review.companion is not None and sip.isdeleted(review.companion):
+                review.companion = None
+            if sip.isdeleted(review.trees):
+                self._open(None)
+
+    def _find_siblings(self, layers: list[Any], session: Session) -> None:
+        review = session.review
+        if review.companion is None:
+            review.companion = made_with(review.trees, review.POINTS, layers)
+            self._watch(review.companion)
+        if review.segments is None:
+            review.use_segments(made_with(review.trees, review.LINES, layers))
 
     def _open(self, trees: QgsVectorLayer | None) -> None:
         self.map.stop_asking()
-        if self.review and not sip.isdeleted(self.review.trees):
-            self.review.trees.selectionChanged.disconnect(self._refresh)
-        self.review = None if trees is None else Review(trees)
-        if self.review:
-            self.review.trees.selectionChanged.connect(self._refresh)
-            self._go_to(self.review.next_waiting() if self.tree is None else self.tree)
-        self._refresh()
+        self.form.entries.hand_on()
+        while self._watched:
+            if not sip.isdeleted(layer := self._watched.pop()):
+                layer.selectionChanged.disconnect(self._refresh)
+        self.session = None if trees is None else Session(start_review(trees), self._centre)
+        self._watch(trees)
+        self._try(Session.start)
+
+    def _watch(self, layer: QgsVectorLayer | None) -> None:
+        if layer is not None:
+            layer.selectionChanged.connect(self._refresh)
+            self._watched.append(layer)
 
     def _trees_chosen(self) -> None:
         self._open(self.form.trees.layer())
         self._list_layers()
 
-    def _segments_chosen(self, review: Review) -> None:
+    def _queue_chosen(self, session: Session) -> None:
+        session.use_queue(self.form.queue.currentData())
+
+    def _segments_chosen(self, session: Session) -> None:
         try:
-            review.use_segments(self.form.segments.layer())
+            session.review.use_segments(self.form.segments.layer())
         finally:
-            self.form.segments.choose(review.segments)
-        review.recount()
-
-
-def _project_layers() -> list[Any]:
-    """In the legend's order."""
-    nodes = QgsProject.instance().layerTreeRoot().findLayers()
-    return [node.layer() for node in nodes if node.layer() is not None]
+            self.form.segments.choose(session.review.segments)
+        session.review.follow()

@@ -35,6 +35,13 @@ class PhotoView(QWidget):
         reader.setAutoTransform(True)
         self.image = reader.read()
 
+    def picture_area(self) -> QRect:
+        area = QRect()
+        if not self.image.isNull():
+            area.setSize(self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            area.moveCenter(self.rect().center())
+        return area
+
     def paintEvent(self, event: QPaintEvent) -> None:
         painter = QPainter(self)
         painter.fillRect(self.rect(), self.palette().color(QPalette.ColorRole.Base))
@@ -42,11 +49,8 @@ class PhotoView(QWidget):
             layout = int(Qt.AlignmentFlag.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
             painter.drawText(self.rect().adjusted(12, 12, -12, -12), layout, self.words)
             return
-        place = QRect()
-        place.setSize(self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        place.moveCenter(self.rect().center())
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(place, self.image)
+        painter.drawImage(self.picture_area(), self.image)
 
 
 class LayerChoice(QComboBox):

@@ -1,4 +1,4 @@
-"""Keeping a count's frames for its review and audit. `counts.frames` has the format."""
+"""Keeping a count's frames for its review and audit. `frames.store` has the format."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from PIL import Image
 
 from ...cameras.model import CameraPath
 from ...compute.parallel import parallel_map
-from ...counts.frames import FOLDER, Boxes, Frames, Shots, joined
+from ...frames.store import FOLDER, Boxes, Frames, Shots, joined
 from ...media.source import FrameSource, by_part, locate
 from ...media.video import fitted
 from ...progress import SILENT, Progress
@@ -49,13 +49,13 @@ def save_frames(
         kept = _showing_all(kept, stream.detections.frame, id_of_box)
         kept = kept[np.isfinite(path.xy[kept, 0])]
         shots = _shots(stream, path, kept, str(capture.date or ""))
-        counts.append(Frames(folder / FOLDER, [path.model], shots, _boxes(stream, kept, id_of_box)))
+        counts.append(Frames([path.model], shots, _boxes(stream, kept, id_of_box)))
         parts = by_part(stream.source, stream.detections.number[kept])
         tasks += [(part, frames) for part, _, frames in parts]
     if counts:
         list(parallel_map(partial(_save, folder=folder), tasks, scheduler, progress))
         name = _digest(*sorted(part.fingerprint for part, _ in tasks))
-        joined(counts).transformed(projections.to_lonlat).save(name)
+        joined(counts).transformed(projections.to_lonlat).save(folder / FOLDER / f"{name}.npz")
 
 
 def kept_frames(distance_m: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import resurveys
-from streettrees.change.comparison import Survey, change_by_line, compare
+from streettrees.change.by_street import change_by_street, compared_length
+from streettrees.change.comparison import Survey, compare
 from streettrees.geometry.shapes import Shapes
 from streettrees.streets.coverage import Surveyed
 
@@ -84,10 +85,12 @@ def test_only_what_both_saw_is_compared():
     after = drive(but(*range(20, 25))[:95], marks=(0, 1000))
     found = compare(before, after)
     assert Counter(found.status.tolist()) == {"kept": 95, "lost": 5}
-    change = change_by_line(found, road(0, 500, 1200, 2000), [before.route, after.route])
+    streets = road(0, 500, 1200, 2000)
+    metres = compared_length(streets, [before.route, after.route])
+    change = change_by_street(found.xy, found.status, streets, metres > 0, 15)
     np.testing.assert_equal(change["change"], [-5, 0, np.nan])
     np.testing.assert_equal(change["kept"], [45, 50, np.nan])
-    assert change["compared_m"] == pytest.approx([500, 500, 0], abs=2)
+    assert metres == pytest.approx([500, 500, 0], abs=2)
 
 
 def test_the_two_rows_of_an_avenue_are_not_taken_for_each_other():
@@ -98,6 +101,43 @@ def test_the_two_rows_of_an_avenue_are_not_taken_for_each_other():
 def test_surveys_without_trees(survey):
     bare = survey(np.empty((0, 2)))
     assert (tally(bare, bare), tally(bare, survey(AVENUE))) == ({}, {"new": 200})
+
+
+def test_a_confirmed_tree_that_the_inventory_lacks_is_new():
+    unlisted = list(range(3, 200, 7))
+    listed, counted = inventory(but(*unlisted)), drive(AVENUE)
+    assert tally(listed, counted)["new"] == 0
+    reviewed = replace(counted, confirmed=np.ones(200, bool))
+    assert tally(listed, reviewed) == {"kept": 171, "new": 29}
+    assert tally(drive(listed.xy), reviewed)["new"] == 0  # the earlier drive may have missed them
+
+
+def test_pictures_decide_on_single_trees_and_on_rows():
+    def look(places, progress):
+        return np.where(places[:, 0] < 1000, "in plain view", "hidden")
+
+    offset = np.array([2.4, 1.3])
+    later = replace(drive(but(10, 50, *range(120, 130)) + offset), look=look)
+    found = compare(inventory(AVENUE), later)
+    assert Counter(found.status.tolist()) == {"kept": 188, "lost": 2, "uncertain": 10}
+    assert found.other_xy[found.status == "lost"] == pytest.approx(AVENUE[[10, 50]] + offset)
+
+
+def test_what_another_detector_finds_is_no_planting():
+    before, after = drive(but(*range(50, 60))), replace(drive(AVENUE), counter="newer")
+    assert tally(before, after) == tally(after, before) == {"kept": 190, "uncertain": 10}
+
+
+def test_trees_beyond_the_other_inventory_are_neither_lost_nor_new():
+    half = replace(inventory(AVENUE[1:100]), sites=AVENUE[1:100])
+    assert tally(inventory(AVENUE), half) == {"kept": 99, "lost": 1}
+    assert tally(half, inventory(AVENUE)) == {"kept": 99, "new": 1}
+
+
+def test_a_sapling_where_a_large_tree_stood_is_a_replacement():
+    before, after = (replace(inventory(AVENUE), dbh_cm=np.full(200, 60.0)) for _ in range(2))
+    after.dbh_cm[7] = 6
+    assert tally(before, after) == {"kept": 199, "lost": 1, "new": 1}
 
 
 @settings(max_examples=10)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import zipfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +31,7 @@ Transform = Callable[[np.ndarray], np.ndarray]
 class Shots(NamedTuple):
     """A row for each frame, in the order in which each camera took them."""
 
-    picture: np.ndarray  # the file's name
+    picture: np.ndarray  # the file's path; in the index, its name
     source: np.ndarray  # the name of the video or photo
     time_s: np.ndarray  # in that video
     date: np.ndarray
@@ -55,16 +55,16 @@ class Boxes(NamedTuple):
 class Frames:
     """Places are longitude and latitude in the file, and must be in metres to be looked at."""
 
-    folder: Path
     cameras: Sequence[CameraModel]
     shots: Shots
     boxes: Boxes
+    indices: Sequence[Path] = ()  # the files that they were read from
 
     def __len__(self) -> int:
         return len(self.shots.picture)
 
     def path(self, frame: int) -> Path:
-        return self.folder / Path(self.shots.picture[frame]).name
+        return Path(self.shots.picture[frame])
 
     def transformed(self, transform: Transform) -> Frames:
         xy, ahead_xy = transform(self.shots.xy), transform(self.shots.ahead_xy)
@@ -113,38 +113,56 @@ class Frames:
     def boxes_in(self, frame: int) -> range:
         return range(*np.searchsorted(self.boxes.frame, [frame, frame + 1]))
 
+    @cached_property
+    def boxes_of(self) -> dict[str, list[int]]:
+        """The boxes of each tree."""
+        boxes: dict[str, list[int]] = {}
+        for box, tree_id in enumerate(self.boxes.tree_id.tolist()):
+            boxes.setdefault(tree_id, []).append(box)
+        return boxes
+
     def best_box(self, tree_id: str) -> int | None:
         """The box in which a tree is largest, and if possible clear of the picture's edges."""
-        own = np.flatnonzero(self.boxes.tree_id == tree_id) if tree_id else []
-        if not len(own):
+        if not (own := self.boxes_of.get(tree_id)):
             return None
         x0, y0, x1, y1 = self.boxes.corners[own].T
         clear = (x0 > 0.04) & (x1 < 0.96)
         return int(own[np.lexsort([y1 - y0, clear])[-1]])
 
-    def save(self, name: str) -> None:
+    def save(self, path: Path) -> None:
         """Write the index. The pictures are written by `survey.export.frames`."""
         cameras = json.dumps([camera._asdict() for camera in self.cameras], default=float)
-        columns = {**self.shots._asdict(), **self.boxes._asdict()}
-        with replacing(self.folder / f"{name}.npz") as draft:
+        names = np.array([Path(picture).name for picture in self.shots.picture], str)
+        columns = {**self.shots._replace(picture=names)._asdict(), **self.boxes._asdict()}
+        with replacing(path) as draft:
             np.savez_compressed(draft, version=VERSION, cameras=cameras, **columns)
 
 
-def open_frames(pictures: Path, tree_ids: Collection[str]) -> Frames | None:
-    """The frames of the counts that found these trees, in a survey's folder of pictures.
+def open_frames(folders: Sequence[Path], tree_ids: Collection[str]) -> Frames | None:
+    """The frames of the counts that found these trees, in their `folders` of pictures.
 
-    A count that found no tree is taken if there are no `tree_ids`, and the folder holds no other.
+    A count that found no tree is taken if there are no `tree_ids`, and there is no other.
     """
-    counts = [_load(path) for path in sorted((pictures / FOLDER).glob("*.npz"))]
+    indices = sorted({path for folder in folders for path in (folder / FOLDER).glob("*.npz")})
+    counts = [_load(path) for path in indices]
     wanted = set(tree_ids) - {""}
-    own = [count for count in counts if wanted.intersection(count.boxes.tree_id.tolist())]
+    own = [count for count in counts if not wanted.isdisjoint(count.boxes_of)]
     if not wanted and len(counts) == 1:
         own = counts
     return joined(own) if own else None
 
 
+def rename_trees(folder: Path, names: Mapping[str, str]) -> None:
+    """Give trees the ids that they had in an earlier count, in the indices of a survey's folder."""
+    for path in (folder / FOLDER).glob("*.npz") if names else ():
+        count = _load(path)
+        if not names.keys().isdisjoint(count.boxes_of):
+            ids = np.array([names.get(name, name) for name in count.boxes.tree_id.tolist()], str)
+            replace(count, boxes=count.boxes._replace(tree_id=ids)).save(path)
+
+
 def joined(counts: Sequence[Frames]) -> Frames:
-    """The frames of several cameras or counts that share a folder."""
+    """The frames of several cameras or counts, as one."""
     cameras: list[CameraModel] = []
     shots: list[Shots] = []
     boxes: list[Boxes] = []
@@ -155,10 +173,10 @@ def joined(counts: Sequence[Frames]) -> Frames:
         cameras += count.cameras
         frames_before += len(count)
     return Frames(
-        counts[0].folder,
         cameras,
         Shots(*map(np.concatenate, zip(*shots))),
         Boxes(*map(np.concatenate, zip(*boxes))),
+        [path for count in counts for path in count.indices],
     )
 
 
@@ -172,4 +190,5 @@ def _load(path: Path) -> Frames:
             boxes = Boxes(*(file[name] for name in Boxes._fields))
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise UserError(f"{path} is damaged. Delete it, and count the drive again.") from error
-    return Frames(path.parent, cameras, shots, boxes)
+    paths = np.array([str(path.with_name(Path(name).name)) for name in shots.picture], object)
+    return Frames(cameras, shots._replace(picture=paths), boxes, [path])
