@@ -1,84 +1,103 @@
-"""Embedding 12-megapixel photos, against a plain open_clip loop with the same weights.
+"""Embedding photos with the default encoder, against a plain batched loop on the same weights.
 
-    scripts/benchmark embedding [FOLDER]
+    scripts/benchmark embedding [COUNT]
 
-FOLDER holds an open_clip model. Without it the benchmark takes BioCLIP if that is installed, or
-else downloads OpenAI's CLIP ViT-B/16 (600 MB), from which BioCLIP was trained.
+The loop is transformers in float32, which is what a CPU without bfloat16 runs. Each way starts a
+fresh process, and is timed whole and once its model is loaded.
 """
 
+import json
 import os
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
-import open_clip
-import torch
-from huggingface_hub import snapshot_download
 from PIL import Image, ImageOps
 
-from streettrees.compute import device
-from streettrees.embedding.embed import embed_photos
 from streettrees.photos.paths import list_pictures
-from streettrees.pretrained import hub
+from streettrees.pretrained.model_folders import DEFAULT_ENCODER, encoder_folder
 
 from .harness import DATA, print_table, seconds
 
-COUNT = 32
-SAME_ARCHITECTURE = "timm/vit_base_patch16_clip_224.openai"
-REVISION = "977e3dd0ec55ab8da155f2fbeb6b5f54948b6e3d"  # pragma: allowlist secret
+BATCH = 16
+PREPARATION = {  # that of the model's own repository
+    "size": {"shortest_edge": 256},
+    "crop_size": 224,
+    "image_mean": [0.485, 0.456, 0.406],
+    "image_std": [0.229, 0.224, 0.225],
+}
 
 
-def model_folder():
-    if sys.argv[1:]:
-        return sys.argv[1]
-    if hub.is_present("bioclip"):
-        return str(hub.folder("bioclip"))
-    files = ["open_clip_config.json", "open_clip_model.safetensors"]
-    return snapshot_download(SAME_ARCHITECTURE, revision=REVISION, allow_patterns=files)
+def plain_loop():
+    import torch
+    import transformers
+
+    model = transformers.AutoModel.from_pretrained(encoder_folder(DEFAULT_ENCODER)).eval()
+    prepare = transformers.BitImageProcessor(**PREPARATION)
+
+    @torch.inference_mode()
+    def embed(photos):
+        for start in range(0, len(photos), BATCH):
+            pictures = [Image.open(photo) for photo in photos[start : start + BATCH]]
+            model(**prepare(pictures, return_tensors="pt"))
+
+    return embed
 
 
-def make_photos(folder):
-    """Real tree photos, enlarged, with grain so that they weigh what a phone's do."""
-    grain = np.random.default_rng(0).normal(0, 4, (4000, 4000, 1)).astype(np.int16)
-    for number, path in enumerate(list_pictures(DATA / "tree-photos")[::2][:COUNT]):
-        small = Image.open(path).convert("RGB")
-        width, height = (4000, 3000) if small.width > small.height else (3000, 4000)
-        large = np.asarray(ImageOps.fit(small, (width, height))) + grain[:height, :width]
+def street_trees():
+    from streettrees.embedding.embed import embed_photos
+
+    return lambda photos: embed_photos(photos, DEFAULT_ENCODER)
+
+
+def enlarged(photos, folder):
+    """At 12 megapixels, with grain so that they weigh what a phone's do."""
+    grain = np.random.default_rng(0).normal(0, 4, (4000, 3000, 1)).astype(np.int16)
+    for number, path in enumerate(photos):
+        large = np.asarray(ImageOps.fit(Image.open(path), (3000, 4000))) + grain
         Image.fromarray(np.uint8(large.clip(0, 255))).save(folder / f"{number}.jpg", quality=92)
-    return [str(path) for path in list_pictures(folder)]
+    return [folder / f"{number}.jpg" for number in range(len(photos))]
 
 
-@torch.inference_mode()
-def plain_loop(photos, folder, batch):
-    model, transform = open_clip.create_model_from_pretrained(f"local-dir:{folder}")
-    batches = (photos[start : start + batch] for start in range(0, len(photos), batch))
-    pixels = (torch.stack([transform(Image.open(photo)) for photo in some]) for some in batches)
-    return torch.cat([model.eval().encode_image(some, normalize=True) for some in pixels]).numpy()
+def timed(way, photos, scratch):
+    """The seconds until the first photo is done, from the process's start; and the rest's rate."""
+    cores = str(os.cpu_count())
+    environment = os.environ | {"STREET_TREES_CACHE": scratch, "OMP_NUM_THREADS": cores}
+    command = [sys.executable, "-m", __spec__.name, way.__name__, str(time.time()), *photos]
+    return json.loads(subprocess.check_output(command, env=environment))
 
 
-def main():
-    model = model_folder()
+def child(way, started, first, *photos):
+    embed = globals()[way]()
+    embed([first])
+    ready = time.time() - float(started)
+    print(json.dumps([ready, len(photos) / seconds(lambda: embed(photos))]))
+
+
+def main(count=32):
+    from streettrees.embedding.downloads import download
+
+    download(DEFAULT_ENCODER)
+    small = list_pictures(DATA / "photo-surveys" / "davis")[: int(count) + 2]
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["STREET_TREES_CACHE"] = scratch
-        photos = make_photos(Path(scratch))
-        ways = {
-            "open_clip, one by one": lambda: plain_loop(photos, model, 1),
-            "open_clip, batches of 16": lambda: plain_loop(photos, model, 16),
-            "Street Trees": lambda: embed_photos(photos, model)[0],
-            "Street Trees, cached": lambda: embed_photos(photos, model)[0],
+        timed(street_trees, small[-1:] * 2, scratch)  # builds the graph, as its first use does
+        sets = {
+            "360 x 640": small[:-1],
+            "12 megapixels": enlarged(small[: BATCH + 1], Path(scratch)),
         }
-        results = []
-        times = [seconds(lambda way=way: results.append(way())) for way in ways.values()]
-        megabytes = np.mean([Path(photo).stat().st_size for photo in photos]) / 1e6
-    print(f"{len(photos)} photos of {megabytes:.1f} MB; {device.describe()}; loading included")
-    cosines = [f"{(results[0] * vectors).sum(1).min():.4f}" for vectors in results]
-    speeds = len(photos) / np.array(times)
-    print_table(
-        ["Way", "Photos/s", "Times the quicker loop", "Lowest cosine"],
-        zip(ways, speeds, speeds / speeds[:2].max(), cosines),
-    )
+
+        def row(name):
+            (wait, rate), (our_wait, our_rate) = (
+                timed(way, sets[name], scratch) for way in (plain_loop, street_trees)
+            )
+            return [name, rate, our_rate, our_rate / rate, wait, our_wait]
+
+        headers = ["Photos", "Loop, a second", "Ours", "Ratio", "Loop's first photo (s)", "Ours"]
+        print_table(headers, map(row, sets))
 
 
 if __name__ == "__main__":
-    main()
+    (child if sys.argv[2:] else main)(*sys.argv[1:])

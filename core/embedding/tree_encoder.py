@@ -31,7 +31,7 @@ class Framing:
     patches: int = 168
     centre: tuple[float, float] = (0.5, 0.43)  # of the Gaussian weights, as shares of the crop
     sigma: tuple[float, float] = (0.25, 0.33)
-    least_cover: float = 0.06  # the weighted share of tree; the surveys' thinnest sapling has 0.11
+    least_cover: float = 0.09  # the weighted share of tree: under the surveys' thinnest sapling
     decoded_side: int = 336  # pixels; enough for the crop, and a phone's JPEG at an eighth
 
 

@@ -63,11 +63,10 @@ def _by_taxon(layer: QgsVectorLayer, taxa: Iterable[str | None]) -> None:
     for name, count in names.items():
         counts[name.rstrip("?")] += count
     commonest = sorted(counts, key=lambda taxon: (-counts[taxon], taxon))[:MOST_TAXA]
-    hues = (QColor.fromHsv((30 + 137 * n) % 360, 110 + 70 * (n % 3), 240) for n in range(MOST_TAXA))
-    palette = [*reversed(colours()), *(hue.name() for hue in hues)]
+    hues = (QColor.fromHsv((30 + 137 * n) % 360, 250 - 70 * (n % 3), 240) for n in range(MOST_TAXA))
     entries = [
-        Entry(name, name, colour)
-        for taxon, colour in zip(commonest, palette)
+        Entry(name, name, hue.name())
+        for taxon, hue in zip(commonest, hues)
         for name in (taxon, f"{taxon}?")
         if name in names
     ]

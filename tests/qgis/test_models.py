@@ -28,6 +28,16 @@ def test_photos_to_clusters(run, photographed):
     assert any("High-High" in label for label in legend(result["clusters"]))
 
 
+def test_photos_of_separate_sites_need_no_clusters(run, rendered):
+    """With its defaults, on rendered pictures at three sites."""
+    photos = [str(path) for path in sorted(rendered.photos.glob("*.jpg"))[:3]]
+    places = [(EAST + 2000 * (n % 3) + n, NORTH + 9) for n in range(36)]
+    result = run("photostoclusters", INPUT=make_layer(places, photo=photos * 12))
+    assert values(result["diversity"], "trees") == [12] * 3
+    assert max(values(result["diversity"], "shannon")) < 0.1  # each site repeats one picture
+    assert values(result["clusters"], "cluster") == ["Undefined"] * 3
+
+
 def test_drive_to_everything_maps_clusters_when_it_can(run, photographed):
     """The model's own condition, with the counting step's trees swapped for many."""
     registry = QgsApplication.processingRegistry()
