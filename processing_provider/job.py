@@ -142,7 +142,8 @@ class Job(ExitStack):
         self, name: str, records: Records, columns: Sequence[Column], style: Style | None = None
     ) -> None:
         """Write an output that `write` cannot put together. `columns` give the aliases."""
-        self._looks[name] = (style, {column.name: column.alias for column in columns})
+        aliases = {field.name(): field.alias() for field in records.fields if field.alias()}
+        self._looks[name] = (style, aliases | {column.name: column.alias for column in columns})
         self._outputs.write(name, records, self._whole.part(_WORK, 1))
 
     def publish(self) -> dict[str, str]:

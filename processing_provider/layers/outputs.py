@@ -10,6 +10,8 @@ from typing import Any
 
 from qgis.core import (
     QgsFeatureSink,
+    QgsField,
+    QgsFields,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -139,8 +141,12 @@ class Outputs:
         self._drafts[name] = folder / destination.path.name
 
     def _open_sink(self, name: str, records: Records) -> QgsFeatureSink:
+        fields = QgsFields()
+        for field in map(QgsField, records.fields):
+            field.setAlias("")  # a scratch layer warns of each; the appearance puts them back
+            fields.append(field)
         sink, self._results[name] = self._tool.parameterAsSink(
-            self._parameters, name, self._context, records.fields, records.wkb_type, records.crs
+            self._parameters, name, self._context, fields, records.wkb_type, records.crs
         )
         return sink
 
