@@ -36,13 +36,16 @@ class StreetTreesPlugin:
             self._undo.append(partial(registry.removeProvider, self.provider.id()))
 
     def initGui(self) -> None:
+        from .ui import legends
         from .ui.menu import Menu
         from .ui.options import OptionsFactory
 
         self.initProcessing()
         options = OptionsFactory()
         self.iface.registerOptionsWidgetFactory(options)
+        legends.watch()
         self._undo += [
+            legends.unwatch,
             partial(self.iface.unregisterOptionsWidgetFactory, options),
             options.runner.stop,
             Menu(self.iface, self.provider).unload,

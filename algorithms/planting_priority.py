@@ -1,42 +1,59 @@
-"""Index lines to a ranked list of where to plant."""
+"""Index lines to ranked streets, and with the trees to the sites to plant."""
 
 from __future__ import annotations
 
-from functools import partial
-from typing import Any
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..core import schema
 from ..core.errors import UserError
-from ..core.geometry.linear_referencing import Lines
-from ..core.geometry.polygons import containing
-from ..core.planting.priority import TARGETS, priorities, trees_needed
+from ..core.geometry.shapes import Shapes
+from ..core.planting.budget import affordable
+from ..core.planting.network import Network
+from ..core.planting.plan import Aims, Plan, make_plan
+from ..core.planting.priority import TARGETS, least_density
+from ..core.planting.sites import SOURCES
+from ..core.streets.roadsides import Roadsides
+from ..core.zones.names import by_name
 from ..processing_provider import parameters as p
-from ..processing_provider.inputs.streets import whole
+from ..processing_provider.inputs import planting as inputs
+from ..processing_provider.inputs.inventory import Inventory, inventory_parameters, read_inventory
+from ..processing_provider.inputs.species import choose_kinds, read_kinds, species_parameters
+from ..processing_provider.inputs.streets import class_limits, whole
+from ..processing_provider.inputs.zones import Zones, read_zones, zone_parameters
 from ..processing_provider.job import Job
-from ..processing_provider.layers.read import Features
 from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
-from ..processing_provider.styles import decisions
+from ..processing_provider.styles import planting as styles
 from ..processing_provider.tool import Group, Tool
+
+if TYPE_CHECKING:
+    from ..core.planting.palette import Kind
 
 
 class PlantingPriority(Tool):
     ID = "plantingpriority"
+    PAGE = "planting"
     TITLE = tr("Planting priority")
     GROUP = Group.DECIDE
-    TAGS = tr("plant,priority,budget,rank,need,heat,equity,street")
+    TAGS = tr("plant,priority,budget,rank,need,heat,equity,street,sites,vacant,gap,species,cost")
     HELP = tr("""
-        Ranks streets by the trees that they need to reach a category, and says where a budget of
-        trees should go.
+        Ranks whole streets by the trees that they lack, shares a budget among zones by their need,
+        and finds a site and a genus for each new tree.
 
-        A street's priority is the number of trees that it lacks; streets that were not surveyed
-        have none. A need field, such as heat or population, multiplies it: by 2 where its value is
-        highest, and by ½ where it is lowest. Diversity cells do the same, in favour of the least
-        diverse. Streets without a value keep their priority.
+        Sites are the inventory's vacant sites first, then the widest gaps in the rows, then bare
+        roadsides, all clear of trees, junctions, bridges and obstacles.
+        Sites found from gaps need a look on the ground.
+        Genera are chosen to bring each zone towards the 10-20-30 rule.
 
-        The budget is spent from rank 1 down. The tool does not know where there is room to plant.
+        A need, such as heat or population, multiplies a street's priority and its zone's share: by
+        2 where it is highest, and by ½ where it is lowest. Diversity cells do the same, in favour
+        of the least diverse. Streets that were not surveyed get no trees.
+
+        Without the trees there are no sites, and the tool does not know where there is room.
     """)
 
     def declare(self) -> list[Any]:
@@ -44,7 +61,7 @@ class PlantingPriority(Tool):
             "TARGET",
             tr("Category to reach"),
             TARGETS,
-            help=tr("From 20, 30, 40 or 50 trees per km of roadside."),
+            help=tr("From 20, 30, 40 or 50 trees per km of roadside, or the index's own limits."),
         )
         target.setDefaultValue("Good")
         return [
@@ -54,71 +71,168 @@ class PlantingPriority(Tool):
                 p.LINES,
                 help=tr("From “Tree density by street”, or the segments of a drive."),
             ),
+            p.layer(
+                "TREES",
+                tr("Trees"),
+                p.POINTS,
+                p.TABLE,
+                help=tr("The inventory with its vacant sites, or the trees of a drive."),
+                optional=True,
+            ),
             target,
             p.integer(
                 "BUDGET", tr("Budget (trees)"), None, 0, help=tr("If empty, all that are needed.")
             ),
-            p.field(
-                "NEED_FIELD",
-                tr("Need"),
-                "INPUT",
-                help=tr("Higher values come first. Only their order matters."),
-                optional=True,
+            p.number("FUNDS", tr("Budget (money)"), None, 0, help=tr("It needs a tree's cost.")),
+            p.number("COST", tr("Cost of one tree"), None, 0, help=tr("With planting and care.")),
+            p.text("CURRENCY", tr("Currency"), help=tr("Such as $ or EUR."), optional=True),
+            *zone_parameters(
+                tr("They share the budget by need. Nothing is planted outside them."),
+                "ZONE_NAME_FIELD",
             ),
-            p.layer(
-                "DIVERSITY",
-                tr("Diversity cells"),
+            p.layers(
+                "EXCLUDE",
+                tr("Areas to stay out of"),
                 p.POLYGONS,
-                help=tr("From either diversity tool."),
+                help=tr("Such as water, bridges and buildings."),
                 optional=True,
             ),
+            p.layers(
+                "OBSTACLES",
+                tr("Obstacles"),
+                p.TABLE,
+                help=tr("Points, lines or areas, such as hydrants, lights, driveways and mains."),
+                optional=True,
+            ),
+            *species_parameters(),
+            *inputs.need_parameters(),
+            *inputs.distance_parameters(),
+            *inventory_parameters("TREES", names=True, sizes=True),
             p.layer_output("OUTPUT", tr("Planting priority"), p.LINES),
+            p.layer_output("SITES", tr("Planting sites"), p.POINTS),
+            p.layer_output(
+                "LEFT_OUT", tr("Vacant sites not in the plan"), p.POINTS, on_request=True
+            ),
             p.number_output("TREES_NEEDED", tr("Trees needed")),
             p.number_output("TREES_PLANTED", tr("Trees to plant")),
+            p.number_output("NO_ROOM", tr("Needed trees for which no room was found")),
+            p.number_output("TOTAL_COST", tr("Cost of the plan")),
         ]
 
     def work(self, job: Job) -> dict[str, Any]:
-        streets = job["INPUT"]
-        if not all(map(streets.find, ("trees", "length_m", "sides"))):
-            raise UserError(
-                tr(
-                    "“{0}” lacks the fields trees, length_m and sides. Run “Tree density by "
-                    "street” first."
-                ).format(streets.name)
-            )
-        roadside = streets.numbers("length_m") * streets.numbers("sides")
-        needed = trees_needed(streets.numbers("trees"), roadside, _pools(streets), job["TARGET"])
-        lines = Lines(streets.shapes)
-        middles = np.full((len(streets), 2), np.nan)
-        middles[streets.shapes.owner] = lines.middles
-        place = np.zeros(len(streets), int)
-        place[streets.shapes.owner] = lines.rank
+        _check(job)
+        streets, lists = job["INPUT"], (read_kinds(job, "SPECIES"), read_kinds(job, "AVOID"))
+        network = inputs.read_network(streets)
+        zones = read_zones(job, job["ZONES"], job["ZONE_NAME_FIELD"]) if job["ZONES"] else None
+        inventory = read_inventory(job, "TREES") if job["TREES"] else None
+        roadsides = Roadsides.of(network.shapes)
+        aims = Aims(
+            least_density(job["TARGET"], class_limits(streets)),
+            affordable(job["BUDGET"], job["FUNDS"], job["COST"]),
+            zones.layer.shapes if zones else None,
+            inputs.read_needs(job, roadsides, zones),
+        )
+        ground = None if inventory is None else inputs.read_ground(job, inventory)
+        for unused in inputs.unused_distances(ground):
+            job.record(unused, None)
+        plan = make_plan(network, roadsides, aims, ground, job.progress.part(0.1, 0.9))
 
-        needs = [streets.numbers(job["NEED_FIELD"])] if job["NEED_FIELD"] else []
-        if cells := job["DIVERSITY"]:
-            cell = containing(cells.shapes, middles, job.progress)
-            needs.append(-np.append(cells.numbers("shannon_std"), np.nan)[cell])
-        if any(np.isnan(need).all() for need in needs):
-            job.progress.warn(tr("No street has a need or diversity value, so it has no effect."))
-
-        plan = priorities(needed, roadside, needs, job["BUDGET"], place)
         columns = [
-            Column("trees_needed", tr("Trees needed"), whole(needed)),
-            Column("priority", tr("Priority (weighted trees needed)"), plan["priority"]),
-            Column("rank", tr("Rank"), whole(plan["rank"])),
-            Column("plant", tr("Trees to plant"), whole(plan["plant"])),
+            Column(schema.TREES_NEEDED, tr("Trees needed"), whole(plan.needed)),
+            Column(schema.ROOM, tr("Needed trees that fit"), whole(plan.room)),
+            Column(
+                "priority", tr("Priority (weighted trees that the street lacks)"), plan.priority
+            ),
+            Column(schema.RANK, tr("Rank of the street"), whole(plan.rank)),
+            Column(schema.PLANT, tr("Trees to plant"), whole(plan.plant)),
         ]
-        style = partial(decisions.priorities, last_funded=int((plan["plant"] > 0).sum()))
-        job.write("OUTPUT", columns, copy=streets, style=style)
-        return {
-            "TREES_NEEDED": int(np.nansum(needed)),
-            "TREES_PLANTED": int(np.nansum(plan["plant"])),
-        }
+        job.write("OUTPUT", columns, copy=streets, style=styles.priorities)
+        if inventory is not None and plan.sites is not None:
+            if zones:  # sites are numbered through the zones as an atlas has them
+                order = np.argsort(np.argsort(by_name(zones.names))[plan.zone], kind="stable")
+                plan = replace(plan, sites=plan.sites.take(order), zone=plan.zone[order])
+            street = network.street[plan.sites.line]  # type: ignore[union-attr]
+            kinds = choose_kinds(job, lists, inventory, zones, plan.zone, street)
+            _write_sites(job, plan, network, zones, inventory, kinds)
+        return _summary(job, plan, aims.budget)
 
 
-def _pools(streets: Features) -> np.ndarray:
-    """Merged layers repeat pool numbers, so a pool is known by its length too."""
-    if not streets.are(schema.SEGMENTS):
-        return np.arange(len(streets))
-    pool = streets.numbers("pool") + 1j * streets.numbers("pool_m")
-    return np.where(np.isnan(pool), -np.arange(len(streets)), pool)
+def _check(job: Job) -> None:
+    if job["FUNDS"] is not None and not job["COST"]:
+        raise UserError(tr("A budget of money needs the cost of one tree."))
+    about_sites = job["EXCLUDE"] or job["OBSTACLES"] or job["SPECIES"] or job.destination("SITES")
+    if about_sites and not job["TREES"]:
+        raise UserError(tr("Sites are found between the trees. Give the trees too."))
+
+
+def _write_sites(
+    job: Job,
+    plan: Plan,
+    network: Network,
+    zones: Zones | None,
+    inventory: Inventory,
+    kinds: list[Kind | None],
+) -> None:
+    sites, vacant, streets = plan.sites, inventory.vacant, job["INPUT"]
+    assert sites is not None
+
+    def texts(values: Any) -> np.ndarray:
+        return np.array([str(value) if value else None for value in values], object)
+
+    records = np.append(texts(vacant.ids) if vacant.id_field else [None] * len(vacant), [None])
+    lon, lat = job.ground.to_lonlat(sites.xy).round(7).T
+    columns = [
+        Column(schema.SITE, tr("Site"), np.arange(len(sites)) + 1),
+        Column(
+            schema.ZONE, tr("Zone"), zones.names[plan.zone] if zones else np.full(len(sites), None)
+        ),
+        Column(schema.STREET, tr("Street"), texts(network.names[sites.line])),
+        Column(schema.RANK, tr("Rank of the street"), whole(plan.rank[sites.line])),
+        Column(schema.GENUS, tr("Genus to plant"), texts(kind and kind.genus for kind in kinds)),
+        Column(
+            schema.SPECIES, tr("Species to plant"), texts(kind and kind.species for kind in kinds)
+        ),
+        Column(schema.SOURCE, tr("Found as"), np.array(SOURCES, object)[sites.source]),
+        Column("check", tr("Needs a look on the ground"), (sites.vacant < 0).astype(int)),
+        Column("record", tr("The vacant site's id in the inventory"), records[sites.vacant]),
+        Column(schema.COST, tr("Cost"), np.full(len(sites), job["COST"], float)),
+        Column("lon", tr("Longitude"), lon),
+        Column("lat", tr("Latitude"), lat),
+    ]
+    xy = job.ground.transform(sites.xy, job.ground.crs, streets.crs)
+    job.write("SITES", columns, Shapes.of_points(xy), crs=streets.crs, style=styles.sites)
+    unused = np.flatnonzero(plan.passed_over.astype(bool))
+    job.write(
+        "LEFT_OUT",
+        [Column(schema.REASON, tr("Why it is not in the plan"), plan.passed_over[unused])],
+        Shapes.of_points(vacant.xy[unused]),
+        copy=inventory.layer,
+        rows=vacant.feature[unused],
+        style=styles.passed_over,
+    )
+    if len(unused):
+        counts = Counter(plan.passed_over[unused]).most_common()
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts)
+        job.record("LEFT_OUT", reasons)
+        job.progress.info(tr("Vacant sites not in the plan: {0}.").format(reasons))
+    if gaps := np.count_nonzero(sites.vacant < 0):
+        job.progress.info(
+            tr("Sites found from gaps need a look on the ground: {0:,}.").format(gaps)
+        )
+
+
+def _summary(job: Job, plan: Plan, budget: int | None) -> dict[str, Any]:
+    needed, planted = int(np.nansum(plan.needed)), int(np.nansum(plan.plant))
+    if budget is not None and planted < budget:
+        text = tr(
+            "Only {0:,} of the budget's {1:,} trees are needed and fit. Try a higher category."
+        )
+        job.progress.info(text.format(planted, budget))
+    if job["ZONES"] and needed and budget != 0 and not planted:
+        job.progress.warn(tr("No tree fits in any zone. Check that the zones cover the streets."))
+    return {
+        "TREES_NEEDED": needed,
+        "TREES_PLANTED": planted,
+        "NO_ROOM": None if plan.sites is None else needed - int(np.nansum(plan.room)),
+        "TOTAL_COST": None if job["COST"] is None else planted * job["COST"],
+    }

@@ -14,26 +14,27 @@ from ..processing_provider.styles.legend import DARK_GREY, symbol
 
 def load(iface: Any) -> None:
     def run(tool: str, **parameters: Any) -> Any:
-        return importlib.import_module("processing").run(f"streettrees:{tool}", parameters)[
-            "OUTPUT"
-        ]
+        return importlib.import_module("processing").run(f"streettrees:{tool}", parameters)
 
-    trees, streets = town_layers()
-    for layer in (trees, streets):
+    trees, streets, zones = town_layers()
+    for layer in (trees, streets, zones):
         layer.renderer().setSymbol(symbol(layer, DARK_GREY))
-    index = run("densityindex", INPUT=trees, STREETS=streets)
-    ranks = QgsRasterLayer(run("kdr", INPUT=trees))
+    index = run("densityindex", INPUT=trees, STREETS=streets)["OUTPUT"]
+    ranks = QgsRasterLayer(run("kdr", INPUT=trees)["OUTPUT"])
     ranks.loadDefaultMetadata()
-    cells = run("inventorydiversity", INPUT=trees, TAXON_FIELD="genus", CELL_SIZE=300)
-    for layer in (index, ranks, cells):
+    cells = run("inventorydiversity", INPUT=trees, TAXON_FIELD="genus", CELL_SIZE=300)["OUTPUT"]
+    plan = run("plantingpriority", INPUT=index, TREES=trees, ZONES=zones, BUDGET=300, COST=800)
+    sites = plan["SITES"]
+    summary = run("zonesummary", ZONES=zones, TREES=trees, LAYERS=[plan["OUTPUT"], sites])["OUTPUT"]
+    for layer in (sites, index, summary, ranks, cells):
         layer.setName(layer.metadata().title())
 
     project = QgsProject.instance()
     group = project.layerTreeRoot().insertGroup(0, tr("Sample survey (synthetic)"))
-    for layer in (index, ranks, cells, trees, streets):
+    for layer in (sites, index, summary, ranks, cells, trees, streets, zones):
         layer.setCustomProperty("skipMemoryLayersCheck", 1)  # nothing to lose on closing
         node = group.addLayer(project.addMapLayer(layer, addToLegend=False))
-        node.setItemVisibilityChecked(layer is index)
+        node.setItemVisibilityChecked(layer in (sites, index))
     if not project.crs().isValid():
         project.setCrs(index.crs())
     iface.mapCanvas().setReferencedExtent(

@@ -1,4 +1,4 @@
-"""Where new trees are needed most."""
+"""How many trees each street needs, and which streets come first."""
 
 from __future__ import annotations
 
@@ -7,63 +7,75 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..streets.categories import BREAKS, CATEGORIES
+from .budget import place_in_group
 
-TARGETS = dict(zip(CATEGORIES[1:], BREAKS))  # the least trees per km of each category
+TARGETS = CATEGORIES[1:]
+
+
+def least_density(target: str, limits: Sequence[float] = BREAKS) -> float:
+    """The trees per km of roadside at which a category begins.
+
+    >>> least_density("Good"), least_density("Low", (5, 10, 15, 20))
+    (40.0, 5)
+    """
+    return limits[TARGETS.index(target)]
+
+
+def shortfall(trees: np.ndarray, roadside_m: np.ndarray, per_km: float) -> np.ndarray:
+    """The trees that each line lacks: below 0 where it has more, and 0 if it was not surveyed."""
+    return np.where(roadside_m > 0, np.nan_to_num(per_km * roadside_m / 1000 - trees), 0).round(6)
 
 
 def trees_needed(
-    trees: np.ndarray, roadside_m: np.ndarray, pool: np.ndarray, target: str
+    trees: np.ndarray, roadside_m: np.ndarray, pool: np.ndarray, per_km: float
 ) -> np.ndarray:
-    """The fewest trees to plant on each line for its pool to reach the `target` category.
+    """The fewest trees to plant on each line for its pool to have so many `per_km`.
 
-    A pool's trees go to its lines in proportion to what each one lacks. Lines that were not
-    surveyed (no roadside, or NaN) get NaN.
+    A pool's trees go to its lines in proportion to what each one lacks, by largest remainders.
+    Lines that were not surveyed (no roadside, or NaN) get NaN.
 
-    >>> trees_needed(np.array([0, 5, 9]), np.full(3, 200.0), np.array([1, 1, 1]), "Good").tolist()
+    >>> trees_needed(np.array([0, 5, 9]), np.full(3, 200.0), np.array([1, 1, 1]), 40).tolist()
     [7.0, 3.0, 0.0]
     """
-    surveyed = (roadside_m > 0) & ~np.isnan(trees)
-    lack = np.where(surveyed, TARGETS[target] * roadside_m / 1000 - trees, 0).round(6)
-    pool = np.unique(pool, return_inverse=True)[1]
+    lack = shortfall(trees, roadside_m, per_km)
     total = np.ceil(np.bincount(pool, lack).round(6)).clip(0)
     lack = lack.clip(0)
     share = lack * (total / np.bincount(pool, lack).clip(1e-9))[pool]
     whole = np.floor(share)
-    # The largest remainders take what rounding down has left over.
-    order = np.lexsort([-roadside_m, (whole - share).round(6), pool])
-    place = np.arange(len(pool)) - np.searchsorted(pool[order], pool[order])
-    whole[order] += place < (total - np.bincount(pool, whole))[pool[order]]
-    return np.where(surveyed, whole, np.nan)
+    left_over = total - np.bincount(pool, whole)
+    order = np.lexsort([-roadside_m, (whole - share).round(6)])
+    whole[order] += place_in_group(pool[order]) < left_over[pool[order]]
+    return np.where((roadside_m > 0) & ~np.isnan(trees), whole, np.nan)
 
 
-def weight(need: np.ndarray) -> np.ndarray:
-    """From 1/2 for the least need to 2 for the most, by rank, so that units do not matter.
+def weight(need: np.ndarray, metres: np.ndarray) -> np.ndarray:
+    """From 1/2 for the least need to 2 for the most, and 1 where it is unknown.
 
-    >>> weight(np.array([31.5, 29.0, np.nan, 40.0])).tolist()
+    It goes by the rank of a value among all `metres` of roadside, so units do not matter and an
+    outlier cannot take the budget.
+
+    >>> weight(np.array([31.5, 29.0, np.nan, 40.0]), np.ones(4)).tolist()
     [1.0, 0.5, 1.0, 2.0]
     """
-    known = np.sort(need[~np.isnan(need)])
-    below, above = np.searchsorted(known, need), len(known) - np.searchsorted(known, need, "right")
-    return np.where(np.isnan(need), 1, 2.0 ** ((below - above) / max(len(known) - 1, 1)))
+    known = ~np.isnan(need) & (metres > 0)
+    values, value = np.unique(need[known], return_inverse=True)
+    weights = np.ones(len(need))
+    if len(values) > 1:
+        length = np.bincount(value, metres[known])
+        middle = np.cumsum(length) - length / 2
+        weights[known] = 2 ** np.interp(middle, middle[[0, -1]], [-1, 1])[value]
+    return weights
 
 
-def priorities(
-    needed: np.ndarray,
-    roadside_m: np.ndarray,
-    needs: Sequence[np.ndarray] = (),
-    budget: int | None = None,
-    last_resort: np.ndarray | None = None,
-) -> dict[str, np.ndarray]:
-    """Rank the lines that need trees, and spend the `budget` from the first rank down.
+def ranks(
+    priority: np.ndarray, roadside_m: np.ndarray, last_resort: np.ndarray, needy: np.ndarray
+) -> np.ndarray:
+    """1 for the `needy` street of the highest priority, and NaN for those that are not needy.
 
-    Of two lines with the same priority the shorter is the barer, and comes first. What ties
-    remain are settled by `last_resort`, lowest first.
+    Of two streets with the same priority the shorter is the barer, and comes first.
     """
-    priority = np.prod([needed, *map(weight, needs)], axis=0).round(6)
-    ties = np.arange(len(needed)) if last_resort is None else last_resort
-    order = np.lexsort([ties, roadside_m, -priority])[: np.count_nonzero(needed > 0)]
-    rank, plant = np.full(len(needed), np.nan), needed.copy()
+    order = np.lexsort([last_resort, roadside_m.round(), -priority.round(2)])
+    order = order[needy[order]]
+    rank = np.full(len(priority), np.nan)
     rank[order] = np.arange(len(order)) + 1
-    if budget is not None:
-        plant[order] = np.diff(np.cumsum(needed[order]).clip(max=budget), prepend=0)
-    return {"trees_needed": needed, "priority": priority, "rank": rank, "plant": plant}
+    return rank

@@ -5,11 +5,13 @@ from __future__ import annotations
 import base64
 import html
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import Path
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_AMOUNT = re.compile(r"[^\w\s]?\d[\d,.]*(%| [A-Z]{3})?")  # such as $1,200 or 12%
 _VOID = {"img", "meta", "br"}
 
 
@@ -54,7 +56,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
     """A table whose columns of numbers are aligned to the right."""
     body = list(rows)
     align = [
-        "number" if any(isinstance(row[column], Real) for row in body) else "text"
+        "number" if any(_is_number(row[column]) for row in body) else "text"
         for column in range(len(headers))
     ]
 
@@ -96,6 +98,10 @@ def write_page(path: Path, title: str, *blocks: str) -> None:
     )
     body = tag("body", tag("h1", title), *map(_block, blocks))
     path.write_text(f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n", encoding="utf-8")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) or (isinstance(value, str) and bool(_AMOUNT.fullmatch(value)))
 
 
 def _block(block: str) -> Html:

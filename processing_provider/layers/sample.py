@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsVectorLayer
 
 from ...core.geometry.shapes import Shapes
@@ -10,14 +11,21 @@ from ..plugin_info import tr
 from .write import Column, new_records
 
 
-def town_layers(blocks: int = 20) -> tuple[QgsVectorLayer, QgsVectorLayer]:
-    """Memory layers of its trees, with `genus`, and of its streets, with `name`."""
+def town_layers(blocks: int = 20) -> tuple[QgsVectorLayer, QgsVectorLayer, QgsVectorLayer]:
+    """Memory layers of its inventory, which lists vacant sites too, its streets and its wards."""
     town = make_town(blocks)
-    return (
-        _layer(tr("Sample trees"), Column("genus", "", town.genera), Shapes.of_points(town.trees)),
-        _layer(tr("Sample streets"), Column("name", "", town.street_names), town.streets),
+    empty = len(town.vacant)
+    trees = _layer(
+        tr("Sample trees"),
+        Shapes.of_points(np.vstack([town.trees, town.vacant])),
+        genus=np.append(town.genera, ["Vacant site"] * empty),
+        dbh_cm=np.append(town.dbh_cm, np.full(empty, np.nan)),
     )
+    streets = _layer(tr("Sample streets"), town.streets, name=town.street_names)
+    wards = _layer(tr("Sample zones"), town.wards, name=town.ward_names, heat=town.ward_heat)
+    return trees, streets, wards
 
 
-def _layer(name: str, column: Column, shapes: Shapes) -> QgsVectorLayer:
-    return new_records([column], shapes, QgsCoordinateReferenceSystem(CRS)).in_memory(name)
+def _layer(title: str, shapes: Shapes, **fields: np.ndarray) -> QgsVectorLayer:
+    columns = [Column(name, "", values) for name, values in fields.items()]
+    return new_records(columns, shapes, QgsCoordinateReferenceSystem(CRS)).in_memory(title)

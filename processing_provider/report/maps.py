@@ -6,17 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from qgis.core import (
-    Qgis,
-    QgsFeatureRequest,
-    QgsLineSymbol,
     QgsMapLayer,
     QgsMapRendererCustomPainterJob,
     QgsMapSettings,
-    QgsProcessingContext,
     QgsRasterLayer,
     QgsRectangle,
-    QgsSingleSymbolRenderer,
-    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QBuffer, QEventLoop, QSize, QTimer
 from qgis.PyQt.QtGui import QImage, QPainter
@@ -25,51 +19,29 @@ from ...core.report.maps import Map
 from ..job import Job
 
 WIDTH = 1800  # pixels, for a page's width
-DPI = 170  # symbols come out a little finer than on screen
+DPI = 150  # symbols come out a little finer than on screen
 MARGIN = 1.06
 LEAST_M = 150.0
 SWATCH = QSize(28, 14)
 
 
-def private_copy(layer: QgsMapLayer, context: QgsProcessingContext) -> QgsMapLayer:
-    """A copy for a background thread, with the layer's unsaved edits, or its file's style."""
-    copy = layer.clone()
-    if isinstance(layer, QgsVectorLayer) and layer.isModified():
-        copy = layer.materialize(QgsFeatureRequest())
-        copy.setRenderer(layer.renderer().clone())
-        copy.setMetadata(layer.metadata())
-    elif context.temporaryLayerStore().mapLayer(layer.id()) and layer.providerType() != "memory":
-        copy.loadDefaultStyle()  # Processing opens files without these
-        copy.loadDefaultMetadata()
-    copy.setScaleBasedVisibility(False)
-    return copy
-
-
-def faint_copy(streets: QgsVectorLayer) -> QgsVectorLayer:
-    """Streets to find one's way by on other maps."""
-    copy = streets.clone()
-    symbol = QgsLineSymbol.createSimple({"color": "110,110,110,130", "width": "0.18"})
-    copy.setRenderer(QgsSingleSymbolRenderer(symbol))
-    return copy
-
-
-def draw(job: Job, subject: QgsMapLayer, backdrop: Sequence[QgsMapLayer], xy: np.ndarray) -> Map:
-    """A layer around the ground places `xy`: above the `backdrop`, or below if it would hide it."""
-    is_area = (
-        isinstance(subject, QgsRasterLayer) or subject.geometryType() == Qgis.GeometryType.Polygon
-    )
+def draw(
+    job: Job, layers: Sequence[QgsMapLayer], keyed: Sequence[QgsMapLayer], xy: np.ndarray
+) -> Map:
+    """The layers, the first on top, around the ground places `xy`. The `keyed` get a legend."""
     low, high = xy.min(axis=0), xy.max(axis=0)
     width, height = np.maximum((high - low) * MARGIN, LEAST_M)
     width, height = max(width, height / 0.66), max(height, width * 0.35)
     x, y = (low + high) / 2
     settings = QgsMapSettings()
-    settings.setLayers([*backdrop, subject] if is_area else [subject, *backdrop])
+    settings.setLayers(list(layers))
     settings.setDestinationCrs(job.ground.crs)
     settings.setTransformContext(job.context.transformContext())
     settings.setOutputSize(QSize(WIDTH, round(WIDTH * height / width)))
     settings.setOutputDpi(DPI)
     settings.setExtent(QgsRectangle(x - width / 2, y - height / 2, x + width / 2, y + height / 2))
-    return Map(_png(_render(job, settings)), settings.visibleExtent().width(), _legend(subject))
+    legend = [entry for layer in keyed for entry in _legend(layer)]
+    return Map(_png(_render(job, settings)), settings.visibleExtent().width(), legend)
 
 
 def _render(job: Job, settings: QgsMapSettings) -> QImage:
@@ -96,7 +68,7 @@ def _legend(layer: QgsMapLayer) -> list[tuple[bytes, str]]:
         entries = []
         for label, colour in layer.renderer().legendSymbologyItems():
             swatch = QImage(SWATCH, QImage.Format.Format_ARGB32)
-            colour.setAlphaF(layer.opacity())
+            colour.setAlphaF(colour.alphaF() * layer.opacity())
             swatch.fill(colour)
             entries.append((_png(swatch), label))
         return entries

@@ -12,20 +12,22 @@ from qgis.core import (
     QgsRasterShader,
     QgsSingleBandPseudoColorRenderer,
 )
-from qgis.PyQt.QtGui import QColor
 
 from ...core.report.page import show
 from ..plugin_info import tr
-from .legend import colours
+from .legend import colours, tint
 
 SHARES = (0.2, 0.4, 0.6, 0.8)
-OPACITY = 0.7  # lets a base map show through; legends would ignore a single class's own opacity
+GREYS = (232, 206, 178, 150, 100)  # denser prints darker, and a base map shows through
+LEGEND_TITLE = "streettrees/legendTitle"  # a layer's property: what to show in place of "Band 1"
 
 
 def ranks(layer: QgsRasterLayer) -> None:
-    label = tr("Density percentile {0:.0f} to {1:.0f}")
+    words = (tr("Sparsest"), tr("Sparser"), tr("Middling"), tr("Denser"), tr("Densest"))
     edges = [100 * share for share in (0, *SHARES, 1)]
-    _classes(layer, SHARES, list(map(label.format, edges, edges[1:])))
+    labels = map(tr("{0}: percentile {1:.0f} to {2:.0f}").format, words, edges, edges[1:])
+    _classes(layer, SHARES, list(labels))
+    layer.setCustomProperty(LEGEND_TITLE, tr("How closely trees stand"))
 
 
 def densities(layer: QgsRasterLayer, breaks: Sequence[float]) -> None:
@@ -33,10 +35,11 @@ def densities(layer: QgsRasterLayer, breaks: Sequence[float]) -> None:
     edges = [show(edge) for edge in (0, *breaks)]
     labels = map(tr("{0} to {1} trees per hectare").format, edges, edges[1:])
     _classes(layer, breaks, [*labels, tr("Over {0} trees per hectare").format(edges[-1])])
+    layer.setCustomProperty(LEGEND_TITLE, tr("Trees per hectare"))
 
 
 def _classes(layer: QgsRasterLayer, breaks: Sequence[float], labels: Sequence[str]) -> None:
-    fills = map(QColor, colours())
+    fills = map(tint, colours(), GREYS)
     items = map(QgsColorRampShader.ColorRampItem, [*breaks, math.inf], fills, labels)
     ramp = QgsColorRampShader(0, breaks[-1] * 1.25)
     ramp.setColorRampType(Qgis.ShaderInterpolationMethod.Discrete)
@@ -46,5 +49,4 @@ def _classes(layer: QgsRasterLayer, breaks: Sequence[float], labels: Sequence[st
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
     renderer.setClassificationMin(0)
     renderer.setClassificationMax(breaks[-1] * 1.25)
-    renderer.setOpacity(OPACITY)
     layer.setRenderer(renderer)

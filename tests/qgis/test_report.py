@@ -15,6 +15,9 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QEventLoop
 from qgis.PyQt.QtGui import QColor, QImage
 from roads import row, streets, trees
+from towns import area
+
+from street_trees.processing_provider.styles import diversity
 
 HOSTILE = "<script>alert('Elm')</script> & \"Sons\""
 TREES = row(5, 0, 1000, 10) + row(205, 0, 500, 45)
@@ -94,14 +97,16 @@ def test_every_kind_of_result_in_any_order(run, report, index, tmp_path):
     plan = run("plantingpriority", INPUT=index, BUDGET=9)["OUTPUT"]
     page = report(change["SEGMENTS"], plan, change["TREES"], index)
     assert re.findall("<h2>(.*?)</h2>", page.source) == [
+        "Findings",
+        "What to do",
         "Trees along the streets",
-        "Planting priorities",
+        "The planting plan",
         "Change between surveys",
         "Change by street",
-        "Method and settings",
+        "Appendix: method and settings",
     ]
     assert len(page.pictures) == 4
-    assert "up to Good takes 70 trees. The map shows where the budget of 9" in page.text
+    assert "up to Good takes 70 trees. This plan has 9 trees." in page.text
     assert "52 trees were kept, 3 lost and 0 are new" in page.text
 
 
@@ -116,7 +121,10 @@ def test_diversity_its_clusters_and_a_raster(run, report, tmp_path):
     assert "In the 64 areas with enough trees it runs from 0.00" in page.text
     assert "|Clusters of diversity|" in page.text
     assert f"Moran’s I is {moran['MORANS_I']:.2f}" in page.text
-    assert all(label in page.text for label in ("|High-High: ", "|Density percentile 0 to 20|"))
+    assert all(
+        label in page.text
+        for label in ("|Cluster of low diversity|", "|Sparsest: percentile 0 to 20|")
+    )
     assert len(page.pictures) == 3
 
 
@@ -155,3 +163,44 @@ def test_refusals_leave_no_file(report, index, tmp_path):
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         report(index, index, feedback=CancelAt(40))
     assert not (tmp_path / "report.html").exists()
+
+
+def test_the_first_page_names_zones_and_genera_and_says_what_was_counted(report, index):
+    names = ["Fraxinus"] * 10 + ["Tilia", "Ulmus", "Ginkgo", "Betula", "Quercus"] * 9 + ["Stump"]
+    inventory = trees([*TREES, (9, 9)], genus=names, credit=["A. Author, CC BY 4.0"] * 56)
+    wards = [area(0, y, 1000, y + 8) for y in range(0, 300, 10)]
+    zones = make_layer(wards, Ward=list(range(1, 31)))
+    page = report(index, TREES=inventory, ZONES=zones)
+    front = page.text.partition("|Trees along the streets|")[0]
+    assert "Fraxinus (ash) is over in Ward 1 (100%)" in front
+    assert "Plant no more Fraxinus (ash)" in front
+    assert all(text in front for text in ("55 living trees", "stumps: 1"))
+    assert all(f"|Ward {number}|" in page.text for number in range(1, 31))
+    assert "A. Author, CC BY 4.0" in page.text
+
+
+def test_unconfirmed_cells_are_hatched_and_give_no_finding(run, report):
+    fields = {"trees": [20] * 3, "richness": [2, 5, None], "shannon_std": [0.3, 1.5, None]}
+    evidence = ["unconfirmed", "calibrated", "insufficient"]
+    squares = [area(x, 0, x + 100, 100) for x in (0, 100, 200)]
+    cells = make_layer(squares, **fields, evidence=evidence, name=["Doubt", "Sure", "Dark"])
+    diversity.cells(cells)
+    page = report(cells)
+    assert "In the 1 area with enough trees it runs from 1.50 to 1.50" in page.text
+    assert "|Doubt|" not in page.text
+    assert all(text in page.text for text in ("|Unconfirmed: name", "|Photos cannot tell"))
+
+
+def test_a_table_is_printed(report, index, tmp_path):
+    (tmp_path / "costs.csv").write_text("Work,Price\nPruning,120\n<b>Felling,900\n")
+    assert "|Work|Price|Pruning|120|<b>Felling|900|" in report(index, tmp_path / "costs.csv").text
+
+
+def test_the_appendix_leaves_out_settings_that_had_no_effect(run, report, index):
+    without, with_trees = (
+        report(run("plantingpriority", INPUT=index, **given)["OUTPUT"]).text
+        for given in ({}, {"TREES": trees(TREES)})
+    )
+    assert "between trees" not in without
+    assert "|Least distance between trees (m)|8|" in with_trees
+    assert "point obstacle" not in with_trees

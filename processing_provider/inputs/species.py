@@ -1,0 +1,144 @@
+"""The user's lists of what may and may not be planted, and the choice among them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsVectorLayer
+
+from ...core.errors import UserError
+from ...core.geometry.polygons import containing
+from ...core.inventory import status
+from ...core.inventory.taxa import genus_of, species_of
+from ...core.planting import palette
+from ...core.planting.palette import Kind
+from .. import parameters as p
+from ..job import Job
+from ..plugin_info import tr
+from .inventory import Inventory
+from .zones import Zones, as_features
+
+
+def species_parameters() -> list[Any]:
+    return [
+        p.text(
+            "SPECIES",
+            tr("Trees to choose from"),
+            help=tr(
+                "Genera or species, separated by commas, or the name or file of a table that "
+                "lists them. By default the genera that grow well along the streets."
+            ),
+            optional=True,
+        ),
+        p.text(
+            "AVOID",
+            tr("Trees never to plant"),
+            help=tr("Likewise. What is over its share of the 10-20-30 rule is avoided anyway."),
+            optional=True,
+        ),
+    ]
+
+
+def read_kinds(job: Job, name: str) -> list[Kind]:
+    """A typed list, or the column of a table that holds the most names of trees."""
+    given = job.parameters.get(name)
+    texts = _split(", ".join(map(str, given)) if isinstance(given, list) else job[name] or "")
+    is_list = texts and all(map(genus_of, texts)) and not re.search(r"[/\\]|\.\w{3,4}$", texts[-1])
+    if given and not is_list:
+        table = job.tool.parameterAsVectorLayer(job.parameters, name, job.context)
+        texts = texts if table is None else _column(job, table)
+    if unknown := [text for text in texts if not genus_of(text)]:
+        text = tr("Not understood in “{0}”: {1}. Give botanical names, such as Tilia cordata.")
+        label = job.tool.parameterDefinition(name).description()
+        raise UserError(text.format(label, ", ".join(unknown[:10])))
+    return [Kind(genus_of(text), species_of(text)) for text in texts]
+
+
+def choose_kinds(
+    job: Job,
+    lists: tuple[list[Kind], list[Kind]],
+    inventory: Inventory,
+    zones: Zones | None,
+    site_zone: np.ndarray,
+    site_street: np.ndarray,
+) -> list[Kind | None]:
+    """What to plant at each site. `lists` has the kinds that the user offers, and the barred.
+
+    A zone's sites follow one another.
+    """
+    (offered, barred), trees = lists, inventory.trees
+    taxa = {"species": trees.species, "genus": trees.genus, "family": trees.family}
+    everywhere = np.zeros(len(trees), int)
+    (town,) = palette.stocks(taxa, everywhere, 1)
+    stocks = [town]
+    if zones:
+        stocks = palette.stocks(taxa, containing(zones.layer.shapes, trees.xy), len(zones.names))
+    kinds = palette.palette(offered or _proven(inventory), town, barred)
+    if refused := [k.species or k.genus for k in offered if not town.allows(k)]:
+        job.progress.info(
+            tr("Already over their share, so not used: {0}.").format(", ".join(refused))
+        )
+    kinds = kinds if offered else kinds[: palette.PALETTE]
+
+    chosen: list[Kind | None] = []
+    too_many = 0
+    for sites in np.split(np.arange(len(site_zone)), np.flatnonzero(np.diff(site_zone)) + 1):
+        if len(sites):
+            job.progress(0)
+            planted, over = palette.assign(kinds, stocks[site_zone[sites[0]]], site_street[sites])
+            chosen += planted
+            too_many += over
+    if blank := chosen.count(None):
+        text = tr("No genus is known to suit {0:,} sites. List more trees to choose from.")
+        (job.progress.warn if offered else job.progress.info)(text.format(blank))
+    if too_many:
+        text = tr(
+            "Trees that take their kind over its share: {0:,}. List more trees to choose from."
+        )
+        job.progress.info(text.format(too_many))
+    return chosen
+
+
+def _proven(inventory: Inventory) -> list[Kind]:
+    trees = inventory.trees
+    along_streets = trees if trees.in_park.all() else trees.take(~trees.in_park)
+    lost = inventory.take(inventory.reason == status.DEAD)
+    return palette.proven(
+        along_streets.genus, diameters(along_streets), Counter(lost.genus.labels())
+    )
+
+
+def diameters(trees: Inventory) -> np.ndarray:
+    """Sizes only refine the choice, so it goes on without them where their unit is unknown."""
+    try:
+        return trees.dbh_cm
+    except UserError:
+        return np.full(len(trees), np.nan)
+
+
+def _split(text: str) -> list[str]:
+    return [name.strip() for name in re.split(r"[,;\t\n]", text) if name.strip()]
+
+
+def _column(job: Job, layer: QgsVectorLayer) -> list[str]:
+    """Whole names beat bare genera. A list without a header has its first name as one."""
+    table = as_features(job, layer)
+    columns = [
+        [
+            text.strip()
+            for text in [field * bool(genus_of(field)), *table.texts(field)]
+            if text.strip()
+        ]
+        for field in table.fields.names()
+    ]
+
+    def merit(texts: list[str]) -> tuple[int, int]:
+        return sum(map(bool, map(genus_of, texts))), sum(map(bool, map(species_of, texts)))
+
+    best = max(columns, key=merit, default=[])
+    if not merit(best)[0]:
+        raise UserError(tr("No field of “{0}” holds names of trees.").format(table.name))
+    return best
