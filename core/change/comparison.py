@@ -58,6 +58,7 @@ class _Trees:
     points: Points
     confidence: np.ndarray
     along: np.ndarray
+    left: np.ndarray  # of the route
     shift: np.ndarray  # onto the other survey, to the metre
     margin: np.ndarray  # metres inside the view of both surveys; negative outside
 
@@ -131,7 +132,7 @@ def _aligned(
     search_m = reach + drift.MAX_OFFSET_M
     along, left = views.on_route(survey.xy[row], route, search_m, progress.part(0, 0.1))
     order = np.lexsort([*survey.xy[row].T, along, left])
-    row, along = row[order], along[order]
+    row, along, left = row[order], along[order], left[order]
     xy = survey.xy[row]
     shift = drift.offsets(xy, other.xy, along // drift.STATION_M, progress.part(0.1, 0.8))
     margin = np.minimum(
@@ -143,7 +144,7 @@ def _aligned(
     error = np.nan_to_num(survey.error_m[row], nan=UNSTATED_ERROR_M)
     dbh = np.full(len(row), np.nan) if survey.dbh_cm is None else survey.dbh_cm[row]
     confidence = np.nan_to_num(survey.confidence[row], nan=1)
-    return _Trees(row, Points(xy, error, dbh), confidence, along, shift, margin)
+    return _Trees(row, Points(xy, error, dbh), confidence, along, left, shift.astype(float), margin)
 
 
 def _within_area(trees: _Trees, matched: np.ndarray, other: Survey) -> _Trees:
@@ -173,8 +174,11 @@ def _absent(
     lacking[matched] = False
     tree = np.flatnonzero(lacking)
     xy = trees.points.xy[tree]
-    exact = drift.local_offsets(xy, trees.points.xy[matched], offsets)
-    shift = np.where(np.isnan(exact), trees.shift[tree], exact)
+    shift = trees.shift[tree]
+    for left in (False, True):  # a misjudged lens puts the two roadsides out in opposite directions
+        own, anchors = trees.left[tree] == left, trees.left[matched] == left
+        exact = drift.local_offsets(xy[own], trees.points.xy[matched[anchors]], offsets[anchors])
+        shift[own] = np.where(np.isnan(exact), shift[own], exact)
     return _Absent(tree, np.isin(tree, changed), np.full(len(tree), None), xy + shift)
 
 

@@ -12,6 +12,7 @@ from .assignment import assign
 
 GATE_M = (3.0, 6.0)  # partners lie within twice their joint error, kept between these limits
 NEAR_MISS = 1.5  # a tree without a partner this many gates away may be that tree, badly placed
+SLIP, ENOUGH_PAIRS = 5.0, 5  # unless that is over so many times the partners' median distance
 DOUBLE = 0.5  # and one this near a matched tree may be that tree, counted twice
 UNLIKE_RATIO = 2.5  # diameters so far apart weigh as much against a pair as a whole gate
 SIZE_SLACK_CM = 5.0  # added to both before their ratio is taken: saplings double in a few years
@@ -44,10 +45,18 @@ def match(old: Points, new: Points, progress: Progress = SILENT) -> Matches:
     a, b, gates, cost = _candidates(old, new, other_old, other_new, progress.part(0, 0.5))
     gated = gates <= 1
     was, now = assign(a[gated], b[gated], cost[gated], UNMATCHED_COST, progress.part(0.5, 1))
-    free = ~np.isin(a, was) & ~np.isin(b, now)
+    apart = np.hypot(*(old.xy[a] - new.xy[b]).T)
+    free = ~np.isin(a, was) & ~np.isin(b, now) & (apart <= _furthest_slip(old.xy[was], new.xy[now]))
     was, now = np.append(same_old, was), np.append(same_new, now)
     doubles = _doubles(old, was, new, now), _doubles(new, now, old, was)
     return Matches((was, now), (a[free], b[free]), doubles)
+
+
+def _furthest_slip(xy: np.ndarray, partners_xy: np.ndarray) -> float:
+    """Stated errors include the GPS's offset, which was removed; the partners show what is left."""
+    if len(xy) < ENOUGH_PAIRS:
+        return np.inf
+    return max(NEAR_MISS * GATE_M[0], SLIP * np.median(np.hypot(*(xy - partners_xy).T)))
 
 
 def _doubles(own: Points, matched: np.ndarray, other: Points, partners: np.ndarray) -> np.ndarray:

@@ -76,10 +76,17 @@ def _partners(earlier: Count, recount: Count) -> dict[int, int]:
     """By id, then by the moment in the video, which no change of clock alters, then by place."""
     ids = ([row.get(schema.TREE_ID) for row in count.rows] for count in (earlier, recount))
     partners = _unique_pairs(*ids)
-    for phase in (0, 0.5):  # two grids, so that no pair is parted by the edge of a cell
+    sided: set[int] = set()
+    # On two grids, so that no pair is parted by the edge of a cell.
+    for phase, by_side in ((0, True), (0.5, True), (0, False), (0.5, False)):
+        if not by_side:  # only for trees that were moved, and so have no side
+            sided = {n for n, row in enumerate(earlier.rows) if row.get(schema.SIDE)}
         moments = (
-            [None if n in taken else _moment(row, phase) for n, row in enumerate(count.rows)]
-            for count, taken in ((earlier, set(partners)), (recount, set(partners.values())))
+            [
+                None if n in taken else _moment(row, phase, by_side)
+                for n, row in enumerate(count.rows)
+            ]
+            for count, taken in ((earlier, {*partners, *sided}), (recount, set(partners.values())))
         )
         partners.update(_unique_pairs(*moments))
 
@@ -89,11 +96,13 @@ def _partners(earlier: Count, recount: Count) -> dict[int, int]:
     return {**partners, **dict(zip(old[was].tolist(), new[now].tolist()))}
 
 
-def _moment(row: Row, phase: float) -> Hashable:
+def _moment(row: Row, phase: float, by_side: bool) -> Hashable:
     video, side, time_s = map(row.get, (schema.VIDEO, schema.SIDE, schema.TIME_S))
-    if not (video and side and time_s):  # a photo has no time, and shows several trees
+    if not (
+        video and time_s and (side or not by_side)
+    ):  # a photo has no time, and shows several trees
         return None
-    return PureWindowsPath(video).name, side, int(time_s / SAME_MOMENT_S + phase)
+    return PureWindowsPath(video).name, by_side and side, int(time_s / SAME_MOMENT_S + phase)
 
 
 def _unique_pairs(old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]) -> dict[int, int]:

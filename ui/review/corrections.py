@@ -28,7 +28,13 @@ class CountReview(Review):
     """Its companion holds the candidates that the count left out, and is never changed."""
 
     LINES, POINTS = schema.SEGMENTS, schema.LEFT_OUT_TREES
-    _doubles: dict[int, int] | None = None
+
+    def __init__(self, trees: QgsVectorLayer) -> None:
+        super().__init__(trees)
+        self._doubles: dict[int, int] | None = None
+        trees.committedFeaturesAdded.connect(self._forget_doubles)  # by QGIS's own tools too
+        trees.committedFeaturesRemoved.connect(self._forget_doubles)
+        trees.committedGeometriesChanges.connect(self._forget_doubles)
 
     def use_segments(self, layer: QgsVectorLayer | None) -> None:
         self.segments = None
@@ -132,11 +138,14 @@ class CountReview(Review):
     def follow(self, changed: Sequence[Change] | None = None) -> None:
         if changed and not any(map(self._changed_the_count, changed)):
             return
-        self._doubles = None
+        self._forget_doubles()
         if self.segments is not None:
             for layer in self.followers():
                 check_writable(layer)
             segments.follow(self.trees, self.segments)
+
+    def _forget_doubles(self, *_: object) -> None:
+        self._doubles = None
 
     def _changed_the_count(self, inverse: Change) -> bool:
         if inverse.values is None or inverse.place is not None or inverse.tree is None:
