@@ -167,12 +167,10 @@ class DensityIndex(Tool):
         job.record("LIMITS", limits_text(limits))
         rows = read_inventory(job)
         from_drive = rows.layer.are(schema.COUNTED_TREES)
-        reason = rows.reason.copy()
-        if not job["PARK_TREES"]:
-            reason[rows.living & rows.in_park] = PARK_TREE
-        candidates = ~reason.astype(bool)
+        in_park = rows.living & (False if job["PARK_TREES"] else rows.in_park)
+        candidates = rows.living & ~in_park
         index = street_index(
-            np.where(candidates[:, None], rows.xy, np.nan),
+            rows.xy if candidates.all() else np.where(candidates[:, None], rows.xy, np.nan),
             streets,
             street_inputs.route_of(rows.layer, job["SURVEYED"]),
             from_drive=from_drive,
@@ -184,8 +182,8 @@ class DensityIndex(Tool):
             limits=limits,
             progress=job.progress,
         )
-        reason[candidates & (index.tree_line < 0)] = OFF_STREET
-        results = _summary(job, rows, index, reason)
+        off_street = candidates & (index.tree_line < 0)
+        results = _summary(job, rows, index, int(in_park.sum()), int(off_street.sum()))
         shapes = None if np.diff(index.street).all() else index.lines  # uncut lines keep their Z
         columns = street_inputs.index_columns(index)
         columns.append(street_inputs.limits_column(limits, len(index.street)))
@@ -193,6 +191,7 @@ class DensityIndex(Tool):
             "OUTPUT", columns, shapes, copy=job["STREETS"], rows=index.street, style=styles.segments
         )
         if job.wants("TREES"):
+            reason = np.where(in_park, PARK_TREE, np.where(off_street, OFF_STREET, rows.reason))
             _write_trees(job, rows, index.tree_category, reason, limits)
         return results
 
@@ -246,7 +245,9 @@ def _sides(job: Job, are_segments: bool) -> np.ndarray | None:
     return sides
 
 
-def _summary(job: Job, rows: Inventory, index: StreetIndex, reason: np.ndarray) -> dict[str, int]:
+def _summary(
+    job: Job, rows: Inventory, index: StreetIndex, parks: int, off_street: int
+) -> dict[str, int]:
     if not index.lines.count:
         raise UserError(tr("The street layer has no lines. Check its filter and selection."))
     if not index.fields["sides"].any():
@@ -254,7 +255,6 @@ def _summary(job: Job, rows: Inventory, index: StreetIndex, reason: np.ndarray) 
             tr("No street was surveyed. Check the layers' CRSs, and that they cover one place.")
         )
     counted = int(np.count_nonzero(index.tree_line >= 0))
-    parks, off_street = (int(np.sum(reason == why)) for why in (PARK_TREE, OFF_STREET))
     if not counted:
         job.progress.warn(tr("No tree is near a street. Check the layers' CRSs and filters."))
     said = tr("{0:,} street trees. {1:,} trees are not beside a surveyed roadside.")

@@ -15,6 +15,7 @@ from osgeo import gdal
 from qgis.core import QgsVectorLayer
 
 from scripts.qgis_session import run, start
+from streettrees.inventory.genera import GENERA
 
 from .forests import planted
 from .harness import print_table, seconds
@@ -22,9 +23,10 @@ from .harness import print_table, seconds
 
 def make_inventory(folder: Path, trees: int) -> Path:
     forest = planted(trees, 68, np.random.default_rng(0))
-    rows = np.column_stack([forest.genus, forest.xy + np.array([400_000, 4_600_000])])
+    names = np.array(list(GENERA), object)[forest.genus]
+    rows = np.column_stack([names, forest.xy + np.array([400_000, 4_600_000])])
     text, path = folder / "trees.csv", folder / "trees.gpkg"
-    np.savetxt(text, rows, "Genus%d,POINT(%.2f %.2f)", header="genus,WKT", comments="")
+    np.savetxt(text, rows, "%s,POINT(%.2f %.2f)", header="genus,WKT", comments="")
     source = gdal.OpenEx(str(text), open_options=["KEEP_GEOM_COLUMNS=NO"])
     gdal.VectorTranslate(
         str(path), source, dstSRS="EPSG:32619", reproject=False, geometryType="POINT"

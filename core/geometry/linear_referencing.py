@@ -35,6 +35,9 @@ class LinePositions:
     def take(self, rows: np.ndarray) -> LinePositions:
         return LinePositions(**{name: values[rows] for name, values in vars(self).items()})
 
+    def followed_by(self, more: LinePositions) -> LinePositions:
+        return LinePositions(*map(np.append, vars(self).values(), vars(more).values()))
+
 
 class Lines:
     """All the parts of some shapes, with one chainage that runs through them in turn."""
@@ -138,8 +141,9 @@ class Lines:
                 else candidates.distance + penalty(candidates)
             )
             near = np.flatnonzero((candidates.distance <= reach + HAIR_M) & (cost < np.inf))
-            np.minimum.at(best, point[near], cost[near])
-            found.append((point[near], edge[near], cost[near]))
+            point, edge, cost = point[near], edge[near], cost[near]
+            np.minimum.at(best, point, cost)
+            found.append((point, edge, cost))
         winner = np.full(len(points), len(edges.line))
         for point, edge, cost in found:
             tied = cost <= best[point] + HAIR_M
@@ -173,13 +177,14 @@ class _Edges:
         z = points.take(point, axis=0).view(complex)[:, 0]
         local = (z - self.origin[edge]) * heading.conj()  # real: ahead; imaginary: to the left
         ahead = np.clip(local.real, 0, self.length[edge])
+        past_the_end = local.real - ahead
         return LinePositions(
             point=point,
             line=self.line[edge],
             along=self.along[edge] + ahead,
-            distance=np.abs(local - ahead),
+            distance=np.sqrt(past_the_end**2 + local.imag**2),
             left=local.imag > HAIR_M,
-            abeam=np.abs(local.real - ahead) <= HAIR_M,
+            abeam=np.abs(past_the_end) <= HAIR_M,
             heading=heading,
         )
 

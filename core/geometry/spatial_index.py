@@ -28,13 +28,13 @@ def points_in_boxes(
     low: np.ndarray, high: np.ndarray, points: np.ndarray, progress: Progress = SILENT
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Chunks of (box, point) for the points in or on each box. No box spans two chunks."""
-    for boxes, counts, point in _candidates(low, high, points, progress):
+    for boxes, counts, point, axes in _candidates(low, high, points, progress):
         inside = np.ones(len(point), bool)
-        for axis in range(2):
-            at = points[:, axis][point]
+        for axis, at in enumerate(axes):
             inside &= at >= np.repeat(low[boxes, axis], counts)
             inside &= at <= np.repeat(high[boxes, axis], counts)
-        yield np.repeat(boxes, counts)[inside], point[inside]
+        kept = np.flatnonzero(inside)
+        yield np.repeat(boxes, counts)[kept], point[kept]
 
 
 def pairs_within(
@@ -49,9 +49,9 @@ def pairs_within(
     """
     reach = np.broadcast_to(distance, len(queries))
     low, high = queries - reach[:, None], queries + reach[:, None]
-    for boxes, counts, point in _candidates(low, high, points, progress):
-        dx = points[:, 0][point] - np.repeat(queries[boxes, 0], counts)
-        dy = points[:, 1][point] - np.repeat(queries[boxes, 1], counts)
+    for boxes, counts, point, (x, y) in _candidates(low, high, points, progress):
+        dx = x - np.repeat(queries[boxes, 0], counts)
+        dy = y - np.repeat(queries[boxes, 1], counts)
         apart = np.sqrt(dx * dx + dy * dy)
         near = np.flatnonzero(apart <= np.repeat(reach[boxes], counts))
         yield np.repeat(boxes, counts)[near], point[near], apart[near]
@@ -89,8 +89,8 @@ def distinct(points: np.ndarray) -> np.ndarray:
     # Sorting by both axes is slow, so only the points that share an x are sorted again.
     same_x = np.diff(points[:, 0]) == 0
     tied = np.flatnonzero(np.append(same_x, False) | np.append(False, same_x))
-    points[tied] = points[tied[np.lexsort(points[tied].T[::-1])]]
-    return points[np.append(True, ~same_x | (np.diff(points[:, 1]) != 0))]
+    points[tied, 1] = points[tied[np.lexsort(points.take(tied, axis=0).T[::-1])], 1]
+    return points.compress(np.append(True, ~same_x | (np.diff(points[:, 1]) != 0)), axis=0)
 
 
 def _finite(xy: np.ndarray) -> np.ndarray:
@@ -116,8 +116,8 @@ class Lattice:
 
 def _candidates(
     low: np.ndarray, high: np.ndarray, points: np.ndarray, progress: Progress
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Chunks of (boxes, each one's number of candidates, the candidate points).
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]]:
+    """Chunks of (boxes, each one's number of candidates, the candidate points, their x and y).
 
     With the points sorted by strip and then by x, a box covers one run in each strip that it
     touches. Boxes of like height share strips of about that height.
@@ -125,15 +125,19 @@ def _candidates(
     usable, valid = _finite(points), np.flatnonzero((low <= high).all(axis=1))
     if not len(usable):
         return
-    lattice = Lattice(points[usable])
-    (x, y), (left, bottom), (right, top) = map(lattice, (points[usable], low[valid], high[valid]))
+    placed = points if len(usable) == len(points) else points.take(usable, axis=0)
+    lattice = Lattice(placed)
+    (x, y), (left, bottom), (right, top) = map(lattice, (placed, low[valid], high[valid]))
     level = np.frexp(top - bottom)[1] // 2 * 2
+    if len(level) and np.ptp(level) <= 4:  # one sort of the points then serves all boxes
+        level[:] = np.median(level) // 2 * 2
     done = 0
     for bits in np.flatnonzero(np.bincount(level)):
         shift = max(bits - 1, 0)
         keys = (y >> shift) * STEPS + x
         order = np.argsort(keys)
         keys, members = keys[order], usable[order]
+        axes = points.take(members, axis=0).T.copy()  # in this order, a run is close in memory
         alike = np.flatnonzero(level == bits)
         # Searching in order is several times quicker.
         alike = alike[np.argsort((bottom[alike] >> shift) * STEPS + left[alike])]
@@ -147,7 +151,7 @@ def _candidates(
             for batch in batches(counts):
                 progress((done + batch.start) / len(valid))
                 runs = ranges(starts[:, batch].T.ravel(), lengths[:, batch].T.ravel())
-                yield valid[block[batch]], counts[batch], members[runs]
+                yield valid[block[batch]], counts[batch], members[runs], [a[runs] for a in axes]
             done += len(block)
 
 

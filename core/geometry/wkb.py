@@ -14,6 +14,7 @@ POINT, LINE, POLYGON = 1, 2, 3  # a multi-part type is 3 higher
 _HAS_Z = 0x80000000  # the flag that predates ISO's type codes
 _EXTRA_AXES = (0, 1, 1, 2)  # by the thousands of an ISO type code: none, Z, M, ZM
 _PLAIN_POINT = np.dtype([("order", "u1"), ("kind", "<u4"), ("xy", "<f8", 2)])
+_LINE_HEADER = np.dtype([("order", "u1"), ("kind", "<u4"), ("vertices", "<u4")])
 _COUNT = (struct.Struct(">I").unpack_from, struct.Struct("<I").unpack_from)
 
 
@@ -24,6 +25,9 @@ def decode(blobs: Sequence[bytes], dimension: int, progress: Progress = SILENT) 
         points = np.frombuffer(data, _PLAIN_POINT)
         if (points["order"] == 1).all() and (points["kind"] == POINT).all():
             return Shapes.of_points(points["xy"])
+
+    if dimension == 1 and (lines := _plain_lines(blobs, data)):
+        return lines.finite()
 
     parts: list[int] = []  # five numbers a part, as unpacked below
 
@@ -66,6 +70,21 @@ def decode(blobs: Sequence[bytes], dimension: int, progress: Progress = SILENT) 
     big_endian = np.repeat(order == 0, vertices)
     xy[big_endian] = xy[big_endian].byteswap()
     return Shapes(dimension, xy, np.append(0, np.cumsum(vertices)), owner, len(blobs)).finite()
+
+
+def _plain_lines(blobs: Sequence[bytes], data: bytes) -> Shapes | None:
+    """The usual street layer without a walk: each blob one little-endian line of x and y."""
+    sizes = np.fromiter(map(len, blobs), np.int64, len(blobs))
+    if not len(sizes) or sizes.min() <= _LINE_HEADER.itemsize:
+        return None
+    raw = np.frombuffer(data, np.uint8)
+    in_header = (np.cumsum(sizes) - sizes)[:, None] + np.arange(_LINE_HEADER.itemsize)
+    headers = raw[in_header.ravel()].view(_LINE_HEADER)
+    if not ((headers["order"] == 1) & (headers["kind"] == LINE)).all():
+        return None
+    xy = np.delete(raw, in_header.ravel()).view("<f8").reshape(-1, 2)
+    starts = np.append(0, np.cumsum(headers["vertices"], dtype=np.int64))
+    return Shapes(1, xy, starts, np.arange(len(blobs)), len(blobs))
 
 
 def encode(shapes: Shapes) -> tuple[int, list[bytes]]:

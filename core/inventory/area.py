@@ -26,7 +26,7 @@ class Area:
     @classmethod
     def of(cls, xy: np.ndarray) -> Area:
         """The area of these rows, vacant sites included. Rows with NaN are ignored."""
-        return cls(_thinned(xy[np.isfinite(xy[:, 0] + xy[:, 1])], MARGIN_M / 5))
+        return cls(_thinned(xy.compress(np.isfinite(xy[:, 0] + xy[:, 1]), axis=0), MARGIN_M / 5))
 
     def contains(self, xy: np.ndarray) -> np.ndarray:
         """Which places are inside. Those with NaN are not.
@@ -39,7 +39,7 @@ class Area:
         for radius, angle in HULL, ENCLOSURE:
             asked = np.flatnonzero(~inside)
             if len(asked):
-                gaps = _widest_gap(xy[asked], _thinned(self.rows, radius / 12), radius)
+                gaps = _widest_gap(xy[asked], _thinned(self.rows, radius / 20), radius)
                 inside[asked] = gaps <= np.radians(angle)
         return inside
 
@@ -49,21 +49,23 @@ class Area:
         By hysteresis: a place outside counts only where the network carries on well past the area.
         """
         outside = np.flatnonzero(~self.contains(xy))
-        far = outside[~_near(xy[outside], _thinned(self.rows, MARGIN_M / 2), FRINGE_M)]
         beyond = np.zeros(len(xy), bool)
+        if not len(outside):
+            return beyond
+        far = outside[~_near(xy[outside], _thinned(self.rows, MARGIN_M / 2), FRINGE_M)]
         beyond[outside] = _near(xy[outside], _thinned(xy[far], MARGIN_M), 1.5 * FRINGE_M)
         return beyond
 
 
 def _thinned(xy: np.ndarray, cell: float) -> np.ndarray:
-    """The mean position in each square of a grid."""
+    """The middle of each square of a grid that holds a position."""
     if not len(xy):
         return xy
-    column, row = np.floor((xy - xy.min(axis=0)).T / cell).astype(np.int64)
-    _, square, counts = np.unique(
-        column * (row.max() + 1) + row, return_inverse=True, return_counts=True
-    )
-    return np.column_stack([np.bincount(square, axis) / counts for axis in xy.T])
+    column, row = (np.floor(axis / cell).astype(np.int64) for axis in xy.T)
+    west, south, rows = column.min(), row.min(), np.ptp(row) + 1
+    squares = np.sort((column - west) * rows + row - south)
+    squares = squares[np.append(True, squares[1:] != squares[:-1])]
+    return (np.column_stack([squares // rows + west, squares % rows + south]) + 0.5) * cell
 
 
 def _near(xy: np.ndarray, rows: np.ndarray, reach: float) -> np.ndarray:

@@ -12,10 +12,8 @@ from .words import Vocabulary, heading
 
 WIDEST_DEGREES = 3.0  # between the quartiles; plain X and Y that spread wider are a local grid
 
-_LONGITUDE = Vocabulary(
-    "lon, lng, long, longit*, *lange, *laenge, *langengrad, *laengengrad, lengtegraad"
-)
-_LATITUDE = Vocabulary("lat, latit*, *breite, *breitengrad, breedtegraad")
+_LONGITUDE = Vocabulary("lon, lng, long, longit*, (geo*)?la(e)?nge(ngrad)?, lengtegraad")
+_LATITUDE = Vocabulary("lat, latit*, (geo*)?breite(ngrad)?, breedtegraad")
 _X = Vocabulary("x, x(coord|koord|pos|wgs|utm)*, *(coord|koord|point|pos)x, east*, rechts*, ost*")
 _Y = Vocabulary("y, y(coord|koord|pos|wgs|utm)*, *(coord|koord|point|pos)y, north*, hoch*, nord*")
 _POINT = Vocabulary(
@@ -58,15 +56,14 @@ def find_coordinates(sample: Mapping[str, Sequence[str]]) -> Coordinates | None:
     >>> find_coordinates({"x": ["601856"], "y": ["5340383"], "geo_point_2d": ["48.8, 2.3"]}).fields
     ('geo_point_2d',)
     """
-    found = []
+    found, unread = [], []
     for candidate, named_as_degrees in _candidates(sample):
         xy = _some_points(candidate, sample)
-        if not len(xy) and (
-            not named_as_degrees or any(map(any, map(sample.get, candidate.fields)))
-        ):
+        if not len(xy):
+            unread += [replace(candidate, in_degrees=True)] if named_as_degrees else []
             continue
-        x, y = np.median(np.abs(xy), axis=0) if len(xy) else (0, 0)
-        spread = np.ptp(np.percentile(xy, [25, 75], axis=0), axis=0).max() if len(xy) else 0
+        x, y = np.median(np.abs(xy), axis=0)
+        spread = np.ptp(np.percentile(xy, [25, 75], axis=0), axis=0).max()
         swapped = x <= 90 < y <= 180 and not candidate.is_wkt
         in_degrees = ((x <= 360 and y <= 90) or swapped) and (
             named_as_degrees or spread < WIDEST_DEGREES
@@ -74,7 +71,7 @@ def find_coordinates(sample: Mapping[str, Sequence[str]]) -> Coordinates | None:
         # Pairs of projected coordinates are easting and northing.
         y_first = in_degrees and candidate.y_first != swapped
         found.append(replace(candidate, y_first=y_first, in_degrees=bool(in_degrees)))
-    return max(found, key=lambda one: (one.dimension > 0, one.in_degrees), default=None)
+    return max(found or unread, key=lambda one: (one.dimension > 0, one.in_degrees), default=None)
 
 
 def without_srid(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from .sizes import DIAMETER, GIRTH, sizes_of
-from .status import VACANT, reason_of, setting_of
+from .status import STUMP, VACANT, reason_of, setting_of
 from .taxa import Taxa, parse
 from .words import Vocabulary, heading
 
@@ -53,7 +53,7 @@ _IDS = (  # the first that matches is the likeliest
         "(id|num*|cod*) ?(arbre|arbol|base|tree)"
     ),
     Vocabulary(
-        "^(id|ref|nr|no|codi|codigo|numero|identifi*|com id|osm id|(unit|struct|facility) ?id)$"
+        "^(id|ref|nr|no|codi|codigo|numero|identifi*|co ?m id|osm id|(unit|struct|facility) ?id)$"
     ),
     Vocabulary("^(object ?id|global ?id|gml ?id|fid)$"),
 )
@@ -66,6 +66,9 @@ class Table(Protocol):
     def sample(self) -> Mapping[str, Sequence[str]]:
         """The first rows of every field, which cost little to read."""
 
+    def load(self, fields: Iterable[str]) -> None:
+        """Read fields in one pass, ahead of their use."""
+
     def columns(self, fields: Iterable[str]) -> dict[str, Taxa]:
         """Whole fields."""
 
@@ -75,7 +78,7 @@ def name_fields(table: Table) -> list[str]:
     return [
         field
         for field, values in _about_the_tree(table).items()
-        if is_headed_as_names(field) or _mostly(values, _names_something)
+        if is_headed_as_names(field) or _often(values, _names_something)
     ]
 
 
@@ -109,8 +112,10 @@ def setting_fields(table: Table) -> list[str]:
     """The fields that may tell park trees from street trees."""
     return [
         field
-        for field, values in _about_the_tree(table).items()
-        if len(set(values)) <= MOST_KINDS and _mostly(values, setting_of, 0.2)
+        for field, values in table.sample.items()
+        if len(set(values)) <= MOST_KINDS
+        and not _NOT_THIS_TREE.search(heading(field))
+        and _often(values, setting_of, 0.2)
     ]
 
 
@@ -134,7 +139,7 @@ def epithet_field(columns: Mapping[str, Taxa], name_field: str) -> str | None:
     for field, texts in columns.items():
         if field != name_field and _SPECIES.search(heading(field)):
             are_names = texts.where(lambda text: parse(text).genus or any(map(str.isdigit, text)))
-            if 2 * are_names.sum() < texts.where(str.strip).sum():
+            if 0 < texts.where(str.strip).sum() >= 2 * are_names.sum():
                 return field
     return None
 
@@ -176,10 +181,12 @@ def _is_words(values: Sequence[str]) -> bool:
 
 
 def _names_something(text: str) -> bool:
-    return bool(parse(text).genus or reason_of(text) == VACANT) and setting_of(text) is None
+    return (
+        bool(parse(text).genus or reason_of(text) in (VACANT, STUMP)) and setting_of(text) is None
+    )
 
 
-def _mostly(values: Sequence[str], test: Callable[[str], object], share: float = 0.5) -> bool:
+def _often(values: Sequence[str], test: Callable[[str], object], share: float = 0.3) -> bool:
     """Whether more than a share of some filled values, spread over the sample, pass the test."""
     filled = [text for text in values if text.strip()]
     some = filled[:: len(filled) // 40 + 1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ COMPOUNDING = {"German", "Dutch", "Nordic"}  # "Spitzahorn" ends in the name of 
 LONGEST_NAME = 4  # words
 SHORTEST_ENDING = 4  # letters of a compound that name the genus
 SHORTEST_MISSPELT = 5  # letters; shorter words are one slip away from too much
+LONG_WORD = 11  # letters
 _TREE = ("tree", "baum", "boom", "s", "n")  # endings, plurals included, that add nothing
 
 
@@ -50,15 +52,19 @@ GENERA = dict(
 
 
 def respelt(word: str) -> str:
-    """The one genus that a plain word misses by a single slip of the keys, or "".
+    """The one genus that a plain word misses by a slip of the keys, or "".
 
-    >>> respelt("qeurcus"), respelt("gleditschia"), respelt("liquidamber"), respelt("acpl")
-    ('Quercus', '', 'Liquidambar', '')
+    >>> respelt("qeurcus"), respelt("clerodendron"), respelt("liquidamber"), respelt("acpl")
+    ('Quercus', 'Clerodendrum', 'Liquidambar', '')
     """
     if len(word) < SHORTEST_MISSPELT:
         return ""
     near = {name for key in _deletions(word) for name in _by_deletion().get(key, ())}
     near = {name for name in near if _one_slip(word, name.lower())}
+    if not near and len(word) >= LONG_WORD:  # "Clerodendron" has two slips
+        alike = [name for name in GENERA if name[:3].lower() == word[:3]]
+        alike = [name for name in alike if abs(len(name) - len(word)) <= 1]
+        near = set(get_close_matches(word.capitalize(), alike, cutoff=0.83))
     return near.pop() if len(near) == 1 else ""
 
 

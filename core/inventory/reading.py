@@ -84,6 +84,14 @@ class Reading:
         choices = self._choices
         if choices.keeps_all and not choices.leave_out:
             return {}
+        table = self._table
+        likely = (
+            fields.name_fields,
+            fields.status_fields,
+            fields.flag_fields,
+            fields.setting_fields,
+        )
+        table.load(field for found in likely for field in found(table))
         verdicts = {f: self._judged(t, True) for f, t in self._name_columns.items()}
         for field, texts in self._status_columns.items():
             verdicts.setdefault(field, self._judged(texts, fields.is_kind_of_plant(field)))
@@ -119,8 +127,9 @@ class Reading:
             if len(texts.names) > fields.MOST_KINDS:
                 continue
             settings = texts.renamed(lambda text: setting_of(text) or "")
-            if len(settings.names) == 2 and settings.counts().sum() > best[0]:
-                best = (settings.counts().sum(), field, settings.where("park".__eq__))
+            told = settings.counts().sum()
+            if len(settings.names) == 2 and told > max(best[0], texts.where(str.strip).sum() / 2):
+                best = (told, field, settings.where("park".__eq__))
         return best[1:]
 
     def _column(self, field: str) -> Taxa:

@@ -55,7 +55,7 @@ _WORDS = {  # the first that matches decides
     ),
     DEAD: Vocabulary(
         "dead, snag",
-        "abgestorben*, tot, tote[rs]?, totbaum, dood, dode, afgestorven, dod, kuollut",
+        "abgestorben*, toter baum, baum tot, totbaum, dood, dode, afgestorven, dod, kuollut",
         "morte?s?, muert[oa], mort[oa], arbol seco, martw[ey]",
     ),
 }
@@ -66,26 +66,30 @@ _ALONE = {
         "buit, vuoto, vazi[oa]"
     ),
     REMOVED: Vocabulary("retired, gone, lost, fehlt, disparu, baja"),
-    DEAD: Vocabulary("died, sec[oa], secc[oa]"),
+    DEAD: Vocabulary("died, tot, sec[oa], secc[oa]"),
 }
 _OTHER_THINGS = Vocabulary(
     "shrubs?, hedges?, hedgerow, bush, bushes, landscaping, not a tree, flower ?bed, grass",
     "*strauch, straucher, *hecke, struik, heester, haag, buske?",
     "arbustes?, haie, arbustos?, arbust, seto, siepe, cespuglio",
 )
-# The word is about part of a tree, its future or its surroundings: "dead wood", "to be removed".
+# These speak of part of a tree, of its future or of its surroundings, and are passed over.
 _QUALIFIED = Vocabulary(
-    "(to|will|should|must|may) be (removed|felled|cut), recommend*, schedul*, pending, request*,"
-    "(not|nicht|niet|non|no) (dead|removed|felled|vacant|gefa(e)?llt|tot|dood|mort|abattu),"
-    "dead ?(wood|branch*|limbs?|top|fronds?|stems?|leader|end), dying, part*ly, nearly, almost,"
-    "half, sprout*, regrowth, replanted, (stakes?|guards?|grates?|limbs?|branch*) removed,"
+    "(to|will|should|must|may) be (removed|felled|cut down), (stakes?|guards?|grates?|limbs?|"
+    "branch*) removed, (not|part*ly|nearly|almost|half|mostly|top) (dead|removed|felled|vacant),"
+    "dead ?(wood|branch*|limbs?|top|fronds?|stems?|leader|end|(or )?dying),"
+    "stumps? (sprout*|re*th),"
     "vacant (lot|land|property|building|parcel)",
-    "(wird|soll) (gefa(e)?llt|entfernt), fast, teil*, a(e)?ste, dood hout, bijna, takken, \\d+ tot",
-    "bois morts?, branches?, presque, rejets?, ramas?, casi, rami, quasi",
+    "(wird|soll|nicht) (gefa(e)?llt|entfernt), (fast|teil*) abgestorben*,"
+    "abgestorben* (a(e)?st|kro)*,"
+    "dood hout, dode tak*, (bijna|niet) (dood|gekapt), (wordt|te worden) (gekapt|verwijderd)",
+    "(bois|branches?|presque|non) morte?s?, (rejets? de|sur) souches?, (ramas?|casi) muert[oa],"
+    "quasi mort[oa]",
 )
 _TREE = Vocabulary("(?<!not a )trees?, *baum, *boom, arbres?, arbol, alber[oi]")
 _STREET = Vocabulary(
     "streets?, st, roads?, rd, roadside, roadway, highways?, avenue, ave, boulevard, blvd, parkway,"
+    "lane, ln, way, drive, dr, court, ct, place, pl, terrace, crescent, circle, tree ?lawn,"
     "sidewalk, footway, verge, median, curb, kerb, front, row, right of way,"
     "(planting|nature) strip",
     "*strasse*, *allee*, straat*, laan*, gatu*, gate*, gade*, vej*, katu*",
@@ -110,9 +114,7 @@ def reason_of(text: str, names_a_tree: bool = False) -> str | None:
     >>> reason_of("Hedge"), reason_of("Hedge maple", names_a_tree=True)
     ('not a tree', None)
     """
-    words = plain(without_cultivar(text))
-    if _QUALIFIED.search(words):
-        return None
+    words = " ".join(_QUALIFIED.without(plain(without_cultivar(text))))
     for reason, vocabulary in _WORDS.items():
         if vocabulary.search(words) or (reason in _ALONE and _ALONE[reason].fullmatch(words)):
             return reason

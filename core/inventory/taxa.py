@@ -41,8 +41,11 @@ _NO_EPITHET = {
 }
 _OPEN_SPECIES = {"sp", "spp", "spec", "species"}
 _LATIN_EPITHET = re.compile(r"[a-z]{2,}(a|us|um|is|i|ns|ense|ale|are|es|or|ur|on|ae|er|x)")
-_LATIN_GENUS = re.compile(r"[a-z]{3,}(a|[^o]us|[^a]um|is|on|ops|x|e|os|as|es)")
-_PLAINLY_A_GENUS = re.compile(r"[a-z]{4,}(ia|aea|dendron|xyl(on|um)|carpus|anthus|ermum|opsis)")
+_LATIN_GENUS = re.compile(r"[a-z]{2,}(a|[^o]us|[^a]um|[iy]s|on|ops|x|e|os|as|es|er)")
+_PLAINLY_A_GENUS = re.compile(
+    r"[a-z]{3,}([^c]ia|aea|ella|dendron|xyl(on|um)|carp(a|us)|anth(us|es|era)|erm(a|um)|opsis"
+    r"|phyll(a|um)|pterys|stachys|phora|stemon|panax|ptera)"
+)
 
 
 @dataclass(frozen=True)
@@ -115,14 +118,12 @@ def parse(text: str) -> Name:
     if not parts:
         return Name()
     first = parts[0]
-    if _has_epithet(first) and not common_name(first[:1]) and (genus := respelt(first[0])):
-        return _binomial(genus, first)
     # Catalogues put the noun first, as in "Oak, Red".
     if common := common_name([word for words in reversed(parts) for word in words]):
         specific = common.genus and not common.generic
         return Name(common.genus, _tidied(without_cultivar(text).strip(" ,:")) if specific else "")
-    if len(first) == 1 and whole_name(text) and (genus := respelt(first[0])):
-        return Name(genus, botanical=True)
+    if (len(first) == 1 or _has_epithet(first)) and whole_name(text) and respelt(first[0]):
+        return _binomial(respelt(first[0]), first)
     return Name()
 
 

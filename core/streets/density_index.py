@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.linear_referencing import HAIR_M, LinePositions, Lines
+from ..geometry.linear_referencing import LinePositions, Lines
 from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M
@@ -80,12 +80,15 @@ def street_index(
             [kind == 0, unseen_street, unseen_side], [np.inf, 2 * max_distance, max_distance]
         )
 
-    located = lines.locate(trees, max(max_distance, row_distance), penalty, progress.part(0.4, 0.8))
-    counts = located.distance <= max_distance + HAIR_M
-    counts[~counts] = in_first_row(trees, located.take(~counts))
+    located = lines.locate(trees, max_distance, penalty, progress.part(0.4, 0.8))
+    if row_distance > max_distance:
+        others = np.delete(np.arange(len(trees)), located.point)
+        further = lines.locate(trees[others], row_distance, penalty)
+        further = replace(further, point=others[further.point])
+        located = located.followed_by(further.take(in_first_row(trees, further)))
     view, side = seen[located.line], side_of(located.left)
     side = np.where(view == BOTH, side, view) if from_drive else view & side
-    counts &= side > 0
+    counts = side > 0
     tree_line = np.full(len(trees), -1)
     tree_line[located.point[counts]] = located.line[counts]
     count = np.bincount(located.line[counts], minlength=len(lines))

@@ -71,24 +71,35 @@ def pools(
     lines: Lines, name: np.ndarray, least_m: float, progress: Progress = SILENT
 ) -> np.ndarray:
     """Number the lines by pool: connected pieces of one street, `least_m` long where it can be."""
-    firsts, seconds = _links(lines, name, progress.part(0, 0.5)).tolist()
-    parent, metres = list(range(len(lines))), lines.length.tolist()
-    least_m *= 1 - SCALE_ERROR
-
-    def root(line: int) -> int:
-        while parent[line] != line:
-            line = parent[line]
-        return line
-
+    links = _links(lines, name, progress.part(0, 0.5))
+    pool, least_m = np.arange(len(lines)), least_m * (1 - SCALE_ERROR)
     # Short pools first join each other, so that none grows needlessly; leftovers join a neighbour.
-    for deciding in progress.part(0.5, 1).each([max, min]):
-        for a, b in zip(firsts, seconds):
-            a, b = root(a), root(b)
-            if a != b and deciding(metres[a], metres[b]) < least_m:
-                parent[b] = a
-                metres[a] += metres[b]
-    roots = np.fromiter(map(root, range(len(lines))), int)
-    return np.unique(lines.rank[roots], return_inverse=True)[1]
+    for both_short in progress.part(0.5, 1).each([True, False]):
+        metres = np.bincount(pool, lines.length, len(lines))
+        a, b = pool[links]
+        open_links = (a != b) & (np.minimum(metres[a], metres[b]) < least_m)
+        pool = _union_find(a[open_links], b[open_links], metres, least_m, both_short)[pool]
+    return np.unique(lines.rank[pool], return_inverse=True)[1]
+
+
+def _union_find(
+    firsts: np.ndarray, seconds: np.ndarray, lengths: np.ndarray, least_m: float, both_short: bool
+) -> np.ndarray:
+    """Each pool's root after linked pools have joined in turn, if both or either is short."""
+    parent, metres = list(range(len(lengths))), lengths.tolist()
+    for a, b in zip(firsts.tolist(), seconds.tolist()):
+        while parent[a] != a:
+            a = parent[a]
+        while parent[b] != b:
+            b = parent[b]
+        first_short, second_short = metres[a] < least_m, metres[b] < least_m
+        if a != b and (first_short and second_short if both_short else first_short or second_short):
+            parent[b] = a
+            metres[a] += metres[b]
+    root = np.array(parent, int)
+    while (root[root] != root).any():
+        root = root[root]
+    return root
 
 
 def chainage(lines: Lines, gap_m: float) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from ..progress import SILENT, Progress
 
 REPEAT_M = 2.5  # no two roadways have their centre lines this close
 ALIGNED = 0.97  # the cosine of 14 degrees
-SEARCH_M, STEP_M = 50.0, 2.0  # every line is tried coarsely, and the suspects finely
+SEARCH_M, STEP_M = 100.0, 2.0  # every line is tried coarsely, and the suspects finely
 MOSTLY = 0.8  # of a line; the rest of it goes too, if it is shorter than LEAST_M
 LEAST_M = 50.0  # a shorter overlap is a fork
 

@@ -22,17 +22,19 @@ def in_first_row(trees: np.ndarray, located: LinePositions) -> np.ndarray:
     xy = trees[located.point]
     outwards = located.heading * np.where(located.left, 1j, -1j)
     counts = np.zeros((3, len(xy)))
-    others = trees[np.isfinite(trees[:, 0])]
-    if len(xy):
-        others = distinct(others)  # trees geocoded to one address are not a row
+    if not len(xy):
+        return np.zeros(0, bool)
+    others = distinct(
+        trees.compress(np.isfinite(trees[:, 0]), axis=0)
+    )  # trees geocoded to one address are no row
     for tree, other, apart in pairs_within(xy, others, LOOK_M):
-        east, north = (others[other] - xy[tree]).T
+        east, north = (others.take(other, axis=0) - xy.take(tree, axis=0)).T
         further = east * outwards[tree].real + north * outwards[tree].imag
         in_line = (np.abs(further) <= IN_LINE_M) & (apart > IN_LINE_M)
         before = (further < -IN_LINE_M) & (further > IN_LINE_M - located.distance[tree])
         behind = (further > IN_LINE_M) & (further < BEHIND_M)
         for count, where in zip(counts, (in_line, before, behind)):
-            np.add.at(count, tree[where], 1)
+            count += np.bincount(tree[where], minlength=len(xy))
     in_line, before, behind = counts
     is_row = (in_line >= LEAST_NEIGHBOURS) & (before <= in_line / 3) & (behind <= 1.5 * in_line)
     return is_row & located.abeam

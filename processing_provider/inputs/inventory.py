@@ -273,9 +273,12 @@ class _Source:
             sample[tag] = self.columns([tag])[tag].names.tolist()
         return sample
 
+    def load(self, names: Iterable[str]) -> None:
+        self.layer.load(name for name in names if name not in self._tags)
+
     def columns(self, names: Iterable[str]) -> dict[str, Taxa]:
         names = list(names)
-        self.layer.load(name for name in names if name not in self._tags)
+        self.load(names)
         for name in set(names) - set(self._columns):
             self._columns[name] = (
                 self.layer.tag(name) if name in self._tags else self.layer.coded(name)

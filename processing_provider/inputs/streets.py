@@ -46,6 +46,8 @@ ALIASES = {
 def read_streets(layer: Features, name_field: str | None = None) -> Streets:
     """Street lines with all that their attributes say: the one place where tools read streets."""
     lines, field = layer.shapes, name_field or layer.find(*NAME_FIELDS)
+    telling = map(layer.find, ("tunnel", "bridge", *osm.FIELDS))
+    layer.load(filter(None, [field, *telling, *filter(kinds.is_kind_field, layer.fields.names())]))
     names = layer.coded(field) if field else layer.tag("name")
     stray = np.isin(np.arange(lines.count), layer.strays)
     is_street = _are_streets(layer, names)
@@ -82,9 +84,7 @@ def bridges(streets: Features, names: Taxa | None = None) -> np.ndarray:
 def _are_streets(layer: Features, names: Taxa) -> np.ndarray:
     unnamed = names.where(lambda name: not name.strip() or kinds.is_placeholder(name))
     other = layer.tag("tunnel").where(kinds.is_set) | names.where(kinds.names_a_tunnel)
-    fields = list(filter(kinds.is_kind_field, layer.fields.names()))
-    layer.load(fields)
-    for kind in map(layer.coded, fields):
+    for kind in map(layer.coded, filter(kinds.is_kind_field, layer.fields.names())):
         other |= kind.where(kinds.is_no_street) | (kind.where(kinds.needs_a_name) & unnamed)
     if layer.find("highway") and layer.find(*osm.FIELDS, "osm_id", "waterway", "railway"):
         other |= layer.tag("highway").where("".__eq__)  # rivers, fences and rails

@@ -11,7 +11,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsUnitTy
 from ...core.errors import UserError
 from ...core.geometry import strays, wkb
 from ...core.geometry.shapes import Shapes
-from ...core.inventory.coordinates import Coordinates, without_srid
+from ...core.inventory.coordinates import Coordinates, find_coordinates, without_srid
 from ..plugin_info import tr
 from .crs import WGS84
 
@@ -38,7 +38,12 @@ def from_fields(found: Coordinates, layer: Features) -> tuple[Shapes, np.ndarray
     else:
         shapes = Shapes.of_points(found.points(columns))
     empty = np.flatnonzero(np.bincount(shapes.owner, minlength=shapes.count) == 0)
-    return shapes, np.array([row for row in empty if any(c[row].strip() for c in columns)], int)
+    unread = np.array([row for row in empty if any(c[row].strip() for c in columns)], int)
+    if len(unread) and not len(shapes.xy):
+        text = tr("The coordinates of “{0}” ({1}) are not numbers: the first are “{2}”.")
+        first = ", ".join(column[unread[0]][:40] for column in columns)
+        raise UserError(text.format(layer.name, ", ".join(found.fields), first))
+    return shapes, unread
 
 
 def without_strays(shapes: Shapes, crs: QgsCoordinateReferenceSystem) -> tuple[Shapes, np.ndarray]:
@@ -75,6 +80,11 @@ def no_geometry(layer: Features) -> UserError:
         "The layer “{layer}” has no geometry, and no coordinates among its fields ({fields}). "
         "Its first line must name the columns, such as longitude and latitude."
     ).format(layer=layer.name, fields=", ".join(layer.fields.names()[:40]))
+    if layer.find("Field1") and find_coordinates({v[0]: v[1:] for v in layer.sample.values() if v}):
+        text += " " + tr(
+            "If it does, the sheet's numbers are stored as text: convert them, or put "
+            "|option:HEADERS=FORCE after the file's name."
+        )
     sheets = layer.layer.dataProvider().subLayers() if layer.layer is not None else []
     if len(sheets) > 1:
         names = [sheet.split(layer.layer.dataProvider().sublayerSeparator())[1] for sheet in sheets]

@@ -154,7 +154,8 @@ class Features:
 
     def coded(self, name: str) -> Taxa:
         """A field as its distinct texts and each feature's index into them."""
-        values = self.values(name).tolist()
+        self.load([name])
+        values = self._columns[self._field(name)].tolist()
         try:
             distinct = list(dict.fromkeys(values))
         except TypeError:  # lists or maps
@@ -185,7 +186,9 @@ class Features:
         if self.dimension is None:
             self._check_decoded(self.fields.names())
             raise geometries.no_geometry(self)
-        blobs = [blob or b"" for blob in self._in_order(*self._read([])).tolist()]
+        blobs = self._in_order(*self._read([])).tolist()
+        if not all(blobs):
+            blobs = [blob or b"" for blob in blobs]
         return wkb.decode(blobs, self.dimension, self._progress)
 
     @cached_property

@@ -25,7 +25,8 @@ CASES = [
 @pytest.mark.parametrize(("dimension", "texts", "owners"), CASES)
 def test_decoding_agrees_with_shapely(dimension, texts, owners, byte_order):
     geometries = shapely.from_wkt(np.array(texts, object))
-    blobs = shapely.to_wkb(geometries, byte_order=byte_order, flavor="iso", output_dimension=4)
+    axes = 4 if hasattr(shapely, "has_m") else 3  # shapely has M from 2.1
+    blobs = shapely.to_wkb(geometries, byte_order=byte_order, flavor="iso", output_dimension=axes)
     shapes = wkb.decode([blob or b"" for blob in blobs], dimension)
     assert shapes.xy.tolist() == shapely.get_coordinates(geometries).tolist()
     assert (shapes.owner.tolist(), shapes.count) == (owners, len(texts))

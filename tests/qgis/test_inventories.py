@@ -1,0 +1,167 @@
+"""Inventories and streets as portals publish them, through the tools."""
+
+import pytest
+from layers import EAST, NORTH, make_layer, opened, saved, values
+from osgeo import gdal
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from roads import row, streets, trees
+
+from street_trees.processing_provider.inputs.streets import class_limits
+
+MAIN = [(0, 0), (600, 0)]
+AVENUE = row(6, 0, 600, 30) + row(-6, 0, 600, 30)
+NAMES = ["Acer platanoides", "Tilia cordata", "Chêne rouge"] * 4
+PLACES = [(16.371 + n / 50_000, 48.2085) for n in range(12)]
+
+
+def table(folder, header, line, extra="", encoding="utf-8"):
+    rows = [line.format(name=name, x=x, y=y) for name, (x, y) in zip(NAMES, PLACES)]
+    path = folder / "trees.csv"
+    path.write_text("\n".join([header, *rows, extra]), encoding)
+    return path
+
+
+def index(run, points, lines, **options):
+    return run("densityindex", INPUT=points, STREETS=lines, **{"OUTPUT": "memory:", **options})
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("X,Y,species", "{x},{y},{name}"),
+        ("GENRE;geo_point_2d", "{name};{y}, {x}"),
+        ("SHAPE,GATTUNG_ART", "POINT ({x} {y}),{name}"),
+        ("nom;x_etrs89;y_etrs89;latitud;longitud", "{name};601856.5;5340383.2;{y};{x}"),
+        ("Baumart;Längengrad;Breitengrad", "{name};{x};{y}"),
+        ("name;geometry", "{name};{{'type': 'MultiPoint', 'coordinates': [[{x}, {y}]]}}"),
+        ("name;Location 1", "{name};({y}, {x})"),
+        ("name;lon_lat", "{name};{x} {y}"),
+    ],
+)
+def test_tables_are_placed_and_named(run, tmp_path, header, line):
+    found = run("inventorydiversity", INPUT=table(tmp_path, header, line))
+    assert (values(found["OUTPUT"], "trees"), found["TAXON_COUNT"]) == ([12], 3)
+    assert found["OUTPUT"].crs().authid() == "EPSG:32633"
+
+
+@pytest.mark.parametrize(
+    "bad", ["Acer,16.3712,482086", "Total,196.45,578.5", "Acer,48.2085,16.371", "Acer,east,north"]
+)
+def test_a_bad_row_is_left_out_and_named(run, tmp_path, bad):
+    feedback, path = QgsProcessingFeedback(), table(tmp_path, "name,lon,lat", "{name},{x},{y}", bad)
+    found = run("inventorydiversity", INPUT=path, feedback=feedback)
+    assert (values(found["OUTPUT"], "trees"), found["UNPLACED_COUNT"]) == ([12], 1)
+    assert f"13 (name: {bad.split(',')[0]})" in feedback.textLog()
+
+
+def test_a_national_grid_needs_its_crs(run, tmp_path):
+    path = table(tmp_path, "Art;Rechtswert;Hochwert", "{name};601856,59;5340383,22")
+    with pytest.raises(QgsProcessingException, match="CRS=EPSG"):
+        run("inventorydiversity", INPUT=path)
+    cells = run("inventorydiversity", INPUT=path, CRS="EPSG:25833")["OUTPUT"]
+    assert (values(cells, "trees"), cells.extent().xMinimum()) == ([12], 601_500)
+
+
+def test_undecoded_text_is_an_error_whose_remedy_works(run, tmp_path):
+    path = table(tmp_path, "species,lon,lat", "{name},{x},{y}", encoding="cp1252")
+    with pytest.raises(QgsProcessingException, match="set its encoding"):
+        run("inventorydiversity", INPUT=path)
+    layer = QgsVectorLayer(str(path))
+    layer.setProviderEncoding("windows-1252")
+    assert run("inventorydiversity", INPUT=layer)["TAXON_COUNT"] == 3
+
+
+def test_the_wrong_sheet_gives_a_list_of_sheets(run, tmp_path):
+    (tmp_path / "notes.csv").write_text("about,version\nExported,1\n")
+    book = str(tmp_path / "book.xlsx")
+    gdal.VectorTranslate(book, str(tmp_path / "notes.csv"))
+    gdal.VectorTranslate(book, str(table(tmp_path, "lon,lat", "{x},{y}")), accessMode="update")
+    with pytest.raises(QgsProcessingException, match=r"“notes”, “trees”.*layername=trees"):
+        run("kdr", INPUT=book)
+    with pytest.raises(QgsProcessingException, match="HEADERS=FORCE"):  # its cells are all text
+        run("kdr", INPUT=f"{book}|layername=trees")
+    assert run("kdr", INPUT=f"{book}|layername=trees|option:HEADERS=FORCE")["TREE_COUNT"] == 12
+
+
+def test_every_tool_counts_the_same_living_trees(run):
+    points = trees(AVENUE, botanical=["Quercus", "Stump", *["Vacant site"] * 3, "Unknown"] * 10)
+    density = index(run, points, streets(MAIN), TREES="memory:")
+    for found in density, run("kdr", INPUT=points), run("inventorydiversity", INPUT=points):
+        assert (found["VACANT_COUNT"], found["STUMP_COUNT"], found["DEAD_COUNT"]) == (30, 10, 0)
+    assert (density["TREE_COUNT"], density["LEFT_OUT"]) == (20, 40)
+    assert values(density["TREES"], "left_out")[:3] == [None, "stump", "vacant site"]
+    assert index(run, points, streets(MAIN), KEEP="stump")["TREE_COUNT"] == 30
+
+
+def test_park_trees_are_left_out_where_the_inventory_tells_them_apart(run):
+    points = trees(AVENUE, site=["Street Tree"] * 30 + ["Park Tree"] * 30)
+    found = index(run, points, streets(MAIN))
+    assert (found["TREE_COUNT"], found["PARK_COUNT"]) == (30, 30)
+    assert index(run, points, streets(MAIN), PARK_TREES=True)["TREE_COUNT"] == 60
+
+
+@pytest.mark.parametrize(
+    ("fields", "options"),
+    [
+        ({"highway": ["residential", "footway"]}, {}),
+        ({"highway": ["residential", None], "waterway": [None, "canal"]}, {}),
+        ({"highway": ["primary"] * 2, "other_tags": [None, '"tunnel"=>"yes"']}, {}),
+        ({"fclass": ["tertiary", "motorway_link"]}, {}),
+        ({"fclass": ["tertiary"] * 2, "tunnel": ["F", "T"]}, {}),
+        ({"fclass": ["service"] * 2, "name": ["Mews Lane", None]}, {}),
+        ({"MTFCC": ["S1400", "S1710"]}, {}),
+        ({"n": [2, 0]}, {"SIDES": "n"}),
+    ],
+)
+def test_other_lines_do_not_take_a_streets_trees(run, fields, options):
+    town = streets(MAIN, [(0, 7), (600, 7)], **fields)
+    result = index(run, trees(AVENUE), town, **options)["OUTPUT"]
+    assert values(result, "category") == ["Very Good", None]
+    assert values(result, "reason") == [None, "not a street"]
+
+
+def test_paths_are_classed_if_they_are_all_there_is_or_on_request(run):
+    paths = streets(MAIN, highway=["cycleway"])
+    assert values(index(run, trees(AVENUE), paths)["OUTPUT"], "trees") == [60]
+    both = streets(MAIN, [(0, 7), (600, 7)], highway=["residential", "footway"])
+    assert values(index(run, trees(AVENUE), both, ALL_LINES=True)["OUTPUT"], "trees") == [30, 30]
+
+
+@pytest.mark.parametrize("spike", [[(0, 99), (-EAST, -NORTH)], [(0, 99), (50, 3e6), (99, 99)]])
+def test_a_line_with_a_stray_vertex_is_one_unsurveyed_row(run, spike):
+    result = index(run, trees(AVENUE), streets(MAIN, spike))["OUTPUT"]
+    assert values(result, "category") == ["Very Good", None]
+    assert values(result, "reason") == [None, "stray vertex"]
+
+
+def test_a_boundary_overrules_the_area(run):
+    town = streets(MAIN, [(0, 900), (600, 900)])
+    corners = [(0, -99), (600, -99), (600, 999), (0, 999), (0, -99)]
+    area = make_layer([f"Polygon(({', '.join(f'{EAST + x} {NORTH + y}' for x, y in corners)}))"])
+    for boundary, bare in (None, None), (area, "Very Low"):
+        result = index(run, trees(AVENUE), town, AREA=boundary)["OUTPUT"]
+        assert values(result, "category") == ["Very Good", bare]
+
+
+def test_a_citys_own_limits_travel_with_the_layer(run, tmp_path):
+    result = index(run, trees(AVENUE), streets(MAIN), LIMITS="25, 45, 62.5, 80")["OUTPUT"]
+    assert values(result, "category") == ["Moderate"]
+    copy = opened(saved(result, tmp_path / "copy.shp"))
+    assert class_limits(copy) == (25, 45, 62.5, 80)
+    again = index(run, trees(AVENUE), copy)["OUTPUT"]
+    assert values(again, "category") == ["Moderate"]
+
+
+def test_helsinki(run, data):
+    extract = data / "inventories" / "helsinki.osm.pbf"
+    found = index(run, f"{extract}|layername=points", f"{extract}|layername=lines")
+    assert found["TREE_COUNT"] + found["OFF_STREET_COUNT"] == 649
+    classed = zip(values(found["OUTPUT"], "highway"), values(found["OUTPUT"], "trees"))
+    roads = [n for kind, n in classed if n and kind not in ("service", "pedestrian")]
+    assert sum(roads) == pytest.approx(278, abs=10)
+
+
+def test_san_fernando(run, data):
+    found = run("inventorydiversity", INPUT=f"/vsigzip/{data}/inventories/san-fernando.geojson.gz")
+    counts = [found[f"{name}_COUNT"] for name in ("VACANT", "UNSUITABLE", "STUMP", "DEAD")]
+    assert (counts, found["NOT_UNDERSTOOD"]) == ([2947, 198, 216, 19], "")
