@@ -114,12 +114,11 @@ def copied_records(
     kept = [name not in dropped for name in original.fields.names()]
 
     def copy_rows() -> Iterator[tuple[QgsGeometry, list[Any]]]:
-        added = [column.attributes() for column in columns]
+        added = list(zip(*(column.attributes() for column in columns))) or [()] * len(rows)
         for feature in original.iterate():
             for copy in copies.get(feature.id(), ()):
                 geometry = feature.geometry() if blobs is None else _geometry(blobs[copy])
-                own = compress(feature.attributes(), kept)
-                yield geometry, [*own, *(values[copy] for values in added)]
+                yield geometry, [*compress(feature.attributes(), kept), *added[copy]]
 
     taken = {c.name[:length] for c in columns for length in (None, SHAPEFILE_NAME_LENGTH)}
     if not _fid_is_a_key(original, rows):
