@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
+from contextlib import suppress
 
 import numpy as np
 
@@ -34,6 +36,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?|\.\d+")
 _STEMS = re.compile(r"\d+(\.\d+)?(\s*[+;/&]\s*\d+(\.\d+)?)+|\d+(\.\d+)?(,\s*\d+(\.\d+)?){2,}")
 _BELOW = re.compile(r"^\s*(<|≤|under|less|up to|bis|unter|tot|moins|inf|menos|hasta)", re.I)
 _ABOVE = re.compile(r"[>≥+]|over|more|above|plus|über|\bab\b|meer|groter|sup|más", re.I)
+_INCH_MARK = re.compile('["”″]')
 _MONTH = re.compile(r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b", re.I)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 
@@ -48,6 +51,9 @@ def size_of(text: str) -> float:
     >>> [size_of(text) for text in ("31,5", "07-12", "20 tot 30 cm", "<10", "3+4", "7-Dec", "---")]
     [31.5, 9.5, 25.0, 5.0, 5.0, 9.5, nan]
     """
+    text = unicodedata.normalize("NFKC", text)
+    with suppress(ValueError):
+        return float(text)
     # Spreadsheets turn the class 7-12 into a date.
     text = _MONTH.sub(lambda month: str(_MONTHS.split().index(month[0].lower()) + 1), text.strip())
     if _STEMS.fullmatch(text) and text.count("/") != 2:
@@ -55,7 +61,7 @@ def size_of(text: str) -> float:
     numbers = [float(number.replace(",", ".")) for number in _NUMBER.findall(text)]
     if len(numbers) == 2:
         return sum(numbers) / 2
-    if len(numbers) != 1 or re.match(r"-\d", text):
+    if len(numbers) != 1 or text.startswith("-"):
         return math.nan
     return numbers[0] * (0.5 if _BELOW.match(text) else OPEN_CLASS if _ABOVE.search(text) else 1)
 
@@ -63,7 +69,7 @@ def size_of(text: str) -> float:
 def sizes_of(texts: Taxa) -> np.ndarray:
     """Each row's size in the field's own unit. Zero is an inventory's way to say "not measured"."""
     sizes = np.array([*map(size_of, texts.names), np.nan])[texts.code]
-    return np.where(sizes > 0, sizes, np.nan)
+    return np.where((sizes > 0) & (sizes < np.inf), sizes, np.nan)
 
 
 def unit_of(field: str, texts: Taxa, inches_are_usual: bool) -> str:
@@ -95,8 +101,10 @@ def unit_of(field: str, texts: Taxa, inches_are_usual: bool) -> str:
 
 
 def diameters_cm(texts: Taxa, unit: str) -> np.ndarray:
-    """Each row's diameter, or NaN."""
-    diameters = sizes_of(texts) * UNITS[unit]
+    """Each row's diameter, or NaN. A value that states its own unit, as "12 in" does, keeps it."""
+    girth, _, length = unit.rpartition(" ")
+    factors = [UNITS[f"{girth} {_own_unit(text) or length}".strip()] for text in texts.names]
+    diameters = sizes_of(texts) * np.array([*factors, np.nan])[texts.code]
     return np.where(diameters <= THICKEST_CM, diameters, np.nan)
 
 
@@ -109,11 +117,18 @@ def _stated(words: str) -> str | None:
     return next((unit for unit, names in _UNIT_WORDS.items() if names.search(words)), None)
 
 
+def _own_unit(text: str) -> str | None:
+    if text[-1:].isdigit() or not _NUMBER.search(text):
+        return None
+    return _stated(heading(_INCH_MARK.sub(" in", _NUMBER.sub(" ", text))))
+
+
 def _stated_in(texts: Taxa) -> str | None:
-    """The unit that the values carry, if they agree."""
-    spaced = (re.sub(r'["”″]', " in", _NUMBER.sub(" 0 ", text)) for text in texts.names[:1000])
-    units = {_stated(heading(text)) for text in spaced if " 0 " in text} - {None}
-    return units.pop() if len(units) == 1 else None
+    """The unit that most values carry."""
+    units = texts.renamed(lambda text: _own_unit(text) or "")
+    if 2 * units.counts().sum() < np.isfinite(sizes_of(texts)).sum() or not len(units.names):
+        return None
+    return units.names[units.counts().argmax()]
 
 
 def _are_inch_classes(texts: Taxa) -> bool:

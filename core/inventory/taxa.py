@@ -33,7 +33,9 @@ _UNIDENTIFIED = Vocabulary(
     "desconocid[oa], desconegut, (sin|por|no) (identifica|determina)*, sconosciut[oa],"
     "desconhecid*",
 )
-_BREAK = re.compile(r"[,;:/()\[\]]+|\s[-\u2013]\s")  # between a name and a remark or translation
+_BREAK = re.compile(
+    r"<[^<>]*>|[,;:/()\[\]]+|\s[-\u2013]\s"
+)  # between a name and a remark or translation
 _HYBRID = {"x", "cf", "aff"}
 _NO_EPITHET = {
     *("spp", "ssp", "spec", "species", "var", "hybrid", "hybride", "hybrids", "cultivar", "cvs"),

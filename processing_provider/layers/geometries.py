@@ -82,8 +82,8 @@ def no_geometry(layer: Features) -> UserError:
     ).format(layer=layer.name, fields=", ".join(layer.fields.names()[:40]))
     if layer.find("Field1") and find_coordinates({v[0]: v[1:] for v in layer.sample.values() if v}):
         text += " " + tr(
-            "If it does, the sheet's numbers are stored as text: convert them, or put "
-            "|option:HEADERS=FORCE after the file's name."
+            "If it does, the sheet's numbers are stored as text: convert them to numbers, or save "
+            "the sheet as CSV."
         )
     sheets = layer.layer.dataProvider().subLayers() if layer.layer is not None else []
     if len(sheets) > 1:

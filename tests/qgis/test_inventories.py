@@ -78,9 +78,8 @@ def test_the_wrong_sheet_gives_a_list_of_sheets(run, tmp_path):
     gdal.VectorTranslate(book, str(table(tmp_path, "lon,lat", "{x},{y}")), accessMode="update")
     with pytest.raises(QgsProcessingException, match=r"“notes”, “trees”.*layername=trees"):
         run("kdr", INPUT=book)
-    with pytest.raises(QgsProcessingException, match="HEADERS=FORCE"):  # its cells are all text
+    with pytest.raises(QgsProcessingException, match="stored as text"):
         run("kdr", INPUT=f"{book}|layername=trees")
-    assert run("kdr", INPUT=f"{book}|layername=trees|option:HEADERS=FORCE")["TREE_COUNT"] == 12
 
 
 def test_every_tool_counts_the_same_living_trees(run):

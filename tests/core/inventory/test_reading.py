@@ -222,3 +222,9 @@ def test_the_unit_follows_from_a_whole_citys_trunks(field, scale, american, unit
 def test_a_few_middling_trunks_in_america_could_be_either():
     with pytest.raises(sizes.UnknownUnit, match="DBH_UNIT"):
         sizes.unit_of("dbh", Taxa.of(np.array(["12", "18", "25"])), inches_are_usual=True)
+
+
+def test_sizes_are_read_however_they_are_written():
+    texts = ["31.5", "3.15E+01", "31,5 cm", "0.315 m", '12.4"', "30 - 33", "-1", "0", "n/a", "9999"]
+    diameters = sizes.diameters_cm(Taxa.of(np.array(texts, object)), "cm")
+    assert diameters == pytest.approx([31.5] * 6 + [np.nan] * 4, abs=0.01, nan_ok=True)
