@@ -117,6 +117,8 @@ def _export(job: Job, layout: QgsPrintLayout, path: Path) -> None:
 def _keep(project: QgsProject, layout: QgsPrintLayout, layers: list[QgsMapLayer]) -> None:
     group = project.layerTreeRoot().addGroup(tr("Atlas: {0}").format(layout.name()))
     for layer in layers:
+        if layer.providerType() == "ogr" and not layer.subsetString():
+            layer.setSubsetString("1 = 1")  # or Processing would take this copy for its file
         group.addLayer(layer).setExpanded(False)
     group.setExpanded(False)
     group.setItemVisibilityChecked(False)

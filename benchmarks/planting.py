@@ -76,7 +76,8 @@ def step(tool: str, **parameters: Any) -> QgsVectorLayer:
 
 
 def indexed(layer: QgsVectorLayer) -> QgsVectorLayer:
-    return run("native:createspatialindex", INPUT=layer)["OUTPUT"]
+    run("native:createspatialindex", INPUT=layer)
+    return layer
 
 
 def native_sites(town: Town, index: str, output: Path) -> None:

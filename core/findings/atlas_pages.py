@@ -87,6 +87,9 @@ def _tenths(value: float) -> str:
 def _zone_table(fields: Fields, row: int, currency: str) -> dict[str, str]:
     value = {name: column[row] for name, column in fields.items()}
     density, by_category = _tenths(value["trees_per_km"]), zip(CATEGORIES, KM_FIELDS)
+    genera = commonest(fields, row) or UNKNOWN
+    if genera != UNKNOWN and value["named"] < 0.9 * value["trees"]:
+        genera += f", of {value['named']:,.0f} named"
     lengths = ", ".join(f"{name} {value[f]:.1f}" for name, f in by_category if value[f] >= 0.05)
     ideal = " / ".join(f"{100 * share:.0f}" for share in RICHARDS)
     sizes = " / ".join(percent(value[field]) for field in SIZE_FIELDS)
@@ -99,7 +102,7 @@ def _zone_table(fields: Fields, row: int, currency: str) -> dict[str, str]:
         "Diversity, 0 to 2.3": UNKNOWN
         if np.isnan(value["shannon_std"])
         else f"{value['shannon_std']:.2f}",
-        "Commonest genera": commonest(fields, row) or UNKNOWN,
+        "Commonest genera": genera,
         "Over-planted": over_share(fields, row) or UNKNOWN,
         "Trunks to 20 / 40 / 60 cm / more": UNKNOWN if np.isnan(value["ageing"]) else sizes,
         "Vacant sites": show(value["vacant"]),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..change.statuses import STATUSES
 from ..planting.priority import least_density
 from ..report.charts import bars
 from ..report.page import show, tag
@@ -80,9 +81,7 @@ def density(streets: Result) -> Finding:
 
 def changed_trees(trees: Result) -> Finding:
     status = trees.texts("status")
-    kept, lost, new, uncertain = (
-        np.count_nonzero(status == name) for name in ("kept", "lost", "new", "uncertain")
-    )
+    kept, lost, new, uncertain = (np.count_nonzero(status == name) for name in STATUSES)
     summary = (
         f"Where both surveys looked, {kept:,} trees were kept, {lost:,} lost and {new:,} are new. "
         f"Another {uncertain:,} are in one survey only, and may have been missed by the other."
@@ -95,7 +94,7 @@ def changed_trees(trees: Result) -> Finding:
 
 
 def changed_streets(streets: Result) -> Finding:
-    fields = ("kept", "lost", "new", "uncertain")
+    fields = STATUSES
     names, counts = by_place(streets.places, *map(streets.numbers, fields))
     km, lost = np.nansum(streets.numbers("compared_m")) / 1000, counts[1]
     worst = np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)]

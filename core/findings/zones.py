@@ -22,7 +22,7 @@ def zones(names: np.ndarray, fields: Fields, notes: Mapping[str, str]) -> Findin
     """`notes` are on all zones together. A single zone is the whole area."""
     density, points, actions = fields["trees_per_km"], dict[str, str](), dict[str, str]()
     order = np.argsort(density, kind="stable")[: np.count_nonzero(~np.isnan(density))]
-    summary = "The tables list every zone." if len(names) > 1 else "The figures of the whole area."
+    summary = "The tables list every zone." if len(names) > 1 else ""
     if len(order) > 1:
         points["Zones"] = (
             f"Trees per km of roadside run from {density[order[0]]:.1f} in {names[order[0]]} to "
@@ -48,6 +48,7 @@ def zones(names: np.ndarray, fields: Fields, notes: Mapping[str, str]) -> Findin
     }
     kinds = {
         "All trees": fields["trees"],
+        "Of known genus": partly_named(fields),
         "Diversity": _fixed(fields["shannon_std"], 2),
         "Commonest genera": np.array([commonest(fields, row) for row in range(len(names))]),
         "Over their share": np.array([over_share(fields, row) for row in range(len(names))]),
@@ -68,6 +69,12 @@ def zones(names: np.ndarray, fields: Fields, notes: Mapping[str, str]) -> Findin
     ]
     title = "Zone by zone" if len(names) > 1 else "The whole area"
     return Finding(title, summary, details, {}, points, actions)
+
+
+def partly_named(fields: Fields) -> np.ndarray:
+    """The trees of known genus, if anywhere a tenth or more lack one, as shares are of these."""
+    matters = (fields["named"] < 0.9 * fields["trees"]).any()
+    return np.where(matters, fields["named"], np.nan)
 
 
 def commonest(fields: Fields, row: int) -> str | None:
@@ -147,6 +154,11 @@ def _age(
     if not len(old):
         subject = "No zone is" if len(names) > 1 else "The trees are not"
         points["Age"] = f"{subject} ageing: large trees do not outweigh the young."
+        if (few := young < RICHARDS[0] / 2).any():
+            points["Age"] += (
+                f" But young trees, which should be {RICHARDS[0]:.0%}, are under half of that in "
+                f"{in_words(names[few], 3)}."
+            )
         return
     shares = in_words(f"{names[row]} ({percent(young[row])})" for row in old)
     points["Ageing"] = (

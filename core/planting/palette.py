@@ -14,7 +14,7 @@ from ..diversity.indices import Tally
 from ..diversity.santamour import LIMITS
 from ..inventory.genera import GENERA
 from ..inventory.taxa import Taxa, genus_of
-from ..zones.trees import known_trees
+from ..zones.trees import are_telling, known_trees
 
 # Common along streets, but no longer planted there: dying of pests, or invasive. A list overrules.
 UNSUITED = frozenset({"Ailanthus", "Elaeagnus", "Fraxinus", "Pyrus", "Rhamnus", "Robinia"})
@@ -65,8 +65,12 @@ def stocks(taxa: Mapping[str, Taxa], zone: np.ndarray, zones: int) -> list[Stock
         tally = Tally.of(zone[zone >= 0], named.code[zone >= 0], zones)
         for cell, name, count in zip(tally.cell, named.names[tally.taxon], tally.count.tolist()):
             found[cell].counts[rank].update({name: count, "": count})
-    for counts in (stock.counts for stock in found):
-        counts["species"][""] = int(known_trees(counts["species"][""], counts["genus"][""]))
+    for stock, trees in zip(found, np.bincount(zone[zone >= 0], minlength=zones)):
+        species, named = stock.counts["species"], stock.counts["genus"][""]
+        species[""] = int(known_trees(species[""], named))
+        if not are_telling(named, trees):
+            for counts in stock.counts.values():
+                counts.clear()
     return found
 
 

@@ -24,11 +24,12 @@ def kind_figures(cells: Cells, taxa: Mapping[str, Taxa]) -> dict[str, np.ndarray
     Shares are of the trees known at each rank. Too few of them give no verdict.
     """
     tallies = {rank: cells.tally(taxa[rank].code) for rank in LIMITS}
-    genera = tallies["genus"]
-    named = genera.trees()
+    named = tallies["genus"].trees()
+    telling = are_telling(named, np.bincount(cells.cell, minlength=cells.count))[cells.cell]
+    genera = Cells(cells.tree[telling], cells.cell[telling], cells.count).tally(taxa["genus"].code)
     fields = {
         "named": named,
-        "richness": np.where(named > 0, genera.richness(), np.nan),
+        "richness": np.where(genera.richness() > 0, genera.richness(), np.nan),
         "shannon": genera.shannon(),
         "shannon_std": genera.shannon_std(),
     }
@@ -77,6 +78,15 @@ def size_figures(cells: Cells, dbh_cm: np.ndarray) -> dict[str, np.ndarray]:
         **dict(zip(SIZE_FIELDS, shares.round(4))),
         "ageing": np.where(total >= MEASURED, ageing, np.nan),
     }
+
+
+def are_telling(named: np.ndarray | int, trees: np.ndarray | int) -> np.ndarray:
+    """Whether the named trees can speak for all: two birches do not make a town of birches.
+
+    >>> are_telling(np.array([2, 2, 10]), np.array([3, 600, 600])).tolist()
+    [True, False, True]
+    """
+    return np.logical_or(named >= SAMPLE, 2 * named >= trees)
 
 
 def known_trees(at_rank: np.ndarray | int, named: np.ndarray | int) -> np.ndarray:

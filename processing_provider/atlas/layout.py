@@ -26,8 +26,8 @@ from qgis.core import (
 from qgis.PyQt.QtCore import Qt
 
 from ...core import schema
-from ...core.diversity.cells import zones as in_zones
 from ...core.findings import atlas_pages
+from ...core.geometry.polygons import containing
 from ...core.zones.names import by_name
 from ..job import Job
 from ..plugin_info import tr
@@ -198,9 +198,9 @@ def _site_lists(results: Results, summary: Summary, lines: int) -> list[str]:
         )
     )
     members: list[list[Any]] = [[] for _ in range(polygons.count)]
-    inside = in_zones(sites.positions, polygons)
-    for zone, site in zip(inside.cell, inside.tree):
-        members[zone].append(rows[site])
+    for zone, site in zip(containing(polygons, sites.positions), rows):
+        if zone >= 0:
+            members[zone].append(site)
     none = tr("No trees are planned here.")
     return [atlas_pages.site_list(own, lines, LIST_LETTERS) or none for own in members]
 

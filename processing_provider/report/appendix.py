@@ -41,7 +41,7 @@ def _method(provider: QgsProcessingProvider, made: Provenance | None, names: lis
     settings = [
         (labels[name], WORDS.get(value, value))
         for name, value in made.settings.items()
-        if name in labels and (name, value) != ("DBH_UNIT", AUTOMATIC)  # then no size was read
+        if name in labels and not (name.endswith("DBH_UNIT") and value == AUTOMATIC)  # not read
     ]
     return tag(
         "div",

@@ -11,6 +11,7 @@ import numpy as np
 from qgis.core import QgsMapLayer
 
 from ...core import schema
+from ...core.change.statuses import CHANGED_STREETS, COMPARED_TREES
 from ...core.findings import plan, streets, variety, zones
 from ...core.findings.finding import Finding, Result
 from ...core.geometry.linear_referencing import Lines
@@ -28,7 +29,7 @@ from ..styles import planting as plan_styles
 from ..styles.clusters import subject_of
 from ..styles.legend import colours
 from . import copies
-from .results import CELLS, CHANGED_STREETS, CHANGED_TREES, CLUSTERS, Results, has, map_layer
+from .results import CELLS, CLUSTERS, Results, has, map_layer
 from .summary import Summary
 
 DENSITY, ZONES, DIVERSITY, PLAN, MAPS, CLUSTERED, CHANGE, CHANGE_BY_STREET, TABLES = range(9)
@@ -67,8 +68,8 @@ class Reader:
             return Chapter(TABLES, _table(layer), [layer])
         # A tool keeps its input's fields, so later steps come first.
         kinds: list[tuple[bool, int, Callable[[Result], Finding]]] = [
-            (has(layer, CHANGED_STREETS), CHANGE_BY_STREET, streets.changed_streets),
-            (has(layer, CHANGED_TREES), CHANGE, streets.changed_trees),
+            (layer.are(CHANGED_STREETS), CHANGE_BY_STREET, streets.changed_streets),
+            (layer.are(COMPARED_TREES), CHANGE, streets.changed_trees),
             (layer.are(schema.PLANNED_LINES), PLAN, partial(plan.planting, sites=None)),
             (layer.are(schema.PLANTING_SITES), PLAN, partial(plan.planting, None)),
             (has(layer, CLUSTERS), CLUSTERED, partial(variety.clusters, subject=subject_of(made))),

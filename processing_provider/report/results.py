@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from qgis.core import QgsMapLayer
 
 from ...core import schema
+from ...core.change.statuses import AUDIT, CHANGED_STREETS, COMPARED_TREES
 from ...core.errors import UserError
 from .. import parameters as p
 from ..inputs.inventory import Inventory, inventory_parameters, read_inventory
@@ -20,9 +22,8 @@ from ..plugin_info import tr
 
 CELLS = ("shannon_std", "trees", "richness")
 CLUSTERS = ("local_i", "cluster")
-CHANGED_TREES = (schema.STATUS, "seen_in")
-CHANGED_STREETS = ("compared_m", "kept", "lost", "new", "uncertain")
 MOST_CREDITS = 12
+OPENSTREETMAP = "© OpenStreetMap contributors (ODbL)"
 
 
 def result_parameters(trees_help: str, optional: bool = False) -> list[Any]:
@@ -66,7 +67,7 @@ class Results:
         )
         classed = [layer for layer in self.vectors if layer.are(schema.CLASSED_LINES)]
         classed.sort(
-            key=lambda layer: layer.are(schema.PLANNED_LINES) or has(layer, CHANGED_STREETS)
+            key=lambda layer: layer.are(schema.PLANNED_LINES) or layer.are(CHANGED_STREETS)
         )
         self.streets = next(iter(classed), None)  # a plan has the index's fields too
         self.cells = next(filter(_are_cells, self.vectors), None)
@@ -114,8 +115,8 @@ class Results:
                 credits.update(made.settings["CREDIT"].split("; "))
             if layer is not None:
                 credits.update(layer.metadata().rights())
-            if isinstance(result, Features) and result.find(schema.CREDIT):
-                credits.update(filter(None, result.texts(schema.CREDIT)))
+            if isinstance(result, Features):
+                credits.update(_credits(result))
         listed = [credit for credit, _ in credits.most_common(MOST_CREDITS)]
         if len(credits) > MOST_CREDITS:
             listed.append(
@@ -127,14 +128,21 @@ class Results:
         return next((layer for layer in self.vectors if layer.are(kind)), None)
 
 
+def _credits(layer: Features) -> Iterator[str]:
+    if layer.find("osm_id", "osm_way_id"):
+        yield OPENSTREETMAP
+    for field in filter(layer.find, (schema.CREDIT, AUDIT + schema.CREDIT)):
+        yield from filter(None, layer.texts(field))
+
+
 def _are_cells(layer: Features) -> bool:
     return has(layer, CELLS) and not layer.are(schema.ZONE_SUMMARY)
 
 
 def _are_trees(layer: Features) -> bool:
     """Points that our tools made as trees, or that have a usual field for trees' names."""
-    others = (schema.PLANTING_SITES, schema.LEFT_OUT_TREES)
-    if layer.dimension != schema.POINTS or any(map(layer.are, others)) or has(layer, CHANGED_TREES):
+    others = (schema.PLANTING_SITES, schema.LEFT_OUT_TREES, COMPARED_TREES)
+    if layer.dimension != schema.POINTS or any(map(layer.are, others)):
         return False
     made = Provenance.of(layer.layer)
     if made:

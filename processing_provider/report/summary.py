@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core import schema
 from ...core.diversity import cells as cell_maps
-from ...core.geometry.polygons import centroids
+from ...core.geometry.polygons import centroids, containing
 from ...core.streets.categories import CATEGORIES
 from ...core.streets.roadsides import Roadsides
 from ...core.zones.streets import KM_FIELDS, Overlay, street_figures, whole_numbers
@@ -114,17 +114,15 @@ def summarise(job: Job, results: Results) -> Summary:
         fields["shannon_std"] = _mean_diversity(zones, results.cells)
     if results.inventory is not None:
         figures, notes = _tree_figures(zones, results.inventory, fields.get("street_km"))
-        if "shannon_std" in fields and not figures["named"].any():
+        if "shannon_std" in fields and np.isnan(figures["shannon_std"]).all():
             del figures["shannon_std"]
         fields.update(figures)
     job.progress(0.6)
     if sites := results.sites:
-        inside = cell_maps.zones(sites.positions, zones.layer.shapes)
-        fields["planned"] = np.bincount(inside.cell, minlength=inside.count)
+        zone = containing(zones.layer.shapes, sites.positions) + 1  # one alone pays for a tree
+        fields["planned"] = np.bincount(zone, minlength=len(zones.names) + 1)[1:]
         if sites.find(schema.COST) and not np.isnan(cost := sites.numbers(schema.COST)).all():
-            fields["cost"] = np.bincount(
-                inside.cell, np.nan_to_num(cost)[inside.tree], inside.count
-            )
+            fields["cost"] = np.bincount(zone, np.nan_to_num(cost), len(zones.names) + 1)[1:]
     if "planned" in fields and "cost" not in fields and (each := results.setting("COST")):
         fields["cost"] = fields["planned"] * float(each)
     notes["CURRENCY"] = results.setting("CURRENCY")

@@ -60,7 +60,9 @@ def test_a_page_for_the_city_and_one_for_each_zone(run, inputs):
 def test_the_layout_is_saved_with_the_project_and_can_be_edited(run, inputs, tmp_path):
     project = QgsProject.instance()
     name = run("atlas", **inputs)["LAYOUT"]
-    assert run("atlas", **inputs)["LAYOUT"] == f"{name} (2)"
+    again = run("atlas", **inputs)
+    assert again["LAYOUT"] == f"{name} (2)"
+    assert "Sources: trees; zones" in pages(again["OUTPUT"])[0].replace("test; ", "")
     assert project.write(str(tmp_path / "town.qgz"))
     project.clear()
     assert project.read(str(tmp_path / "town.qgz"))

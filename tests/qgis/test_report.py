@@ -93,7 +93,9 @@ def test_names_stay_text_and_nothing_is_loaded(report, index, tmp_path):
 
 
 def test_every_kind_of_result_in_any_order(run, report, index, tmp_path):
-    change = run("comparesurveys", BEFORE=trees(TREES), AFTER=trees(TREES[3:]), STREETS=index)
+    change = run(
+        "comparesurveys", BEFORE=trees(TREES), AFTER=trees(TREES[:20] + TREES[23:]), STREETS=index
+    )
     plan = run("plantingpriority", INPUT=index, BUDGET=9)["OUTPUT"]
     page = report(change["SEGMENTS"], plan, change["TREES"], index)
     assert re.findall("<h2>(.*?)</h2>", page.source) == [

@@ -124,3 +124,14 @@ def test_refusals(run, inventory, zones, tmp_path):
             OUTPUT=tmp_path / "a.gpkg",
         )
     assert list(tmp_path.iterdir()) == []
+
+
+def test_two_named_trees_do_not_speak_for_forty(run):
+    stand = trees(row(6, 0, 800, 40), genus=["Betula"] * 2 + [None] * 38)
+    table = run("zonesummary", TREES=stand)["OUTPUT"]
+    assert columns(table, "named", "genus_1", "shannon", "rule_20") == [[2], [None], [None], [None]]
+
+
+def test_overlapping_zones_pay_for_a_tree_once(run, results):
+    zones = make_layer([area(-50, -50, 850, 50)] * 2, name=["A", "B"])
+    assert values(run("zonesummary", ZONES=zones, LAYERS=results)["OUTPUT"], "cost") == [5000, 0]
