@@ -3,6 +3,7 @@
     scripts/benchmark width [start] [TOOL ...]
 
 Each run has a process and an empty cache of its own. `start` times the loading of the plugin.
+SIZE_COUNT=2 in the environment leaves out the largest inputs.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from scripts.qgis_process import QgisProcess
 from .harness import print_table
 from .workloads import SIZES, TOOLS, Workload
 
+SIZE_COUNT = int(os.environ.get("SIZE_COUNT", 3))
 IN_SESSION = """
 import json, sys
 from benchmarks.harness import seconds
@@ -64,9 +66,9 @@ def start_up(folder: Path, qgis: QgisProcess, rounds: int = 15) -> None:
 
 
 def rows(folder: Path, qgis: QgisProcess, tools: list[str]) -> Iterator[list[object]]:
-    workloads = [Workload(folder / str(size), size) for size in range(3)]
-    for tool in tools:
-        unit, make_inputs = TOOLS[tool]
+    workloads = [Workload(folder / str(size), size) for size in range(SIZE_COUNT)]
+    for case in tools:
+        (unit, make_inputs), tool = TOOLS[case], case.partition(":")[0]
         cells = []
         for workload in workloads:
             inputs = make_inputs(workload)
@@ -76,7 +78,7 @@ def rows(folder: Path, qgis: QgisProcess, tools: list[str]) -> Iterator[list[obj
             *_, whole, peak = measure(command, inputs, qgis)
             workload.remove_outputs()
             cells.append(f"{float(inside):.2f} / {float(whole):.1f} / {peak}")
-        yield [f"`{tool}`", f"{', '.join(map(str, SIZES[unit]))} {unit}", *cells]
+        yield [f"`{case}`", f"{', '.join(map(str, SIZES[unit]))} {unit}", *cells]
 
 
 def main(arguments: list[str]) -> None:

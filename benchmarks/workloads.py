@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import subprocess
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from scripts.qgis_session import run, start
 from street_trees.processing_provider.layers.sample import town_layers
 from street_trees.processing_provider.runtime import client
 from streettrees.ipc import processes
+from tests.qgis import catalogues
 
 from .forests import Forest, simulated
 from .harness import DATA
@@ -28,21 +30,10 @@ SIZES = {
     "photos": (3, 20, 200),
     "labelled pictures": (12, 30, 300),
     "m of drive": (30, 100, 1000),
+    "pictures listed": (100, 2000, 20_000),
 }
 TREES_A_BLOCK = 20.5
-FILM = """
-import sys
-from pathlib import Path
-import numpy as np
-from simulation import render, sample, street, trip
-from streettrees.cameras.model import CameraModel
-from streettrees.cameras.camera import Camera
-rng, length = np.random.default_rng(9), int(sys.argv[2])
-scene = street.make_street(rng, length, {street.RIGHT: length // 15, street.LEFT: 1})
-drive = trip.make_trip(rng, scene.centre, 25 / 3.6, stops={}, fps=15)
-pictures = render.film(rng, scene, drive, CameraModel.nominal(Camera("right")), (640, 360))
-sample.save_drive(Path(sys.argv[1]), pictures, 15, *trip.gps_fixes(rng, drive, 1, 1, 0.2))
-"""
+_SERVERS = ExitStack()  # they end with the process
 
 
 class Workload:
@@ -62,7 +53,7 @@ class Workload:
         return run(tool, **inputs, OUTPUT=self.folder / f"{name}.gpkg")["OUTPUT"]
 
     @cached_property
-    def _town(self) -> tuple[QgsVectorLayer, QgsVectorLayer]:
+    def _town(self) -> tuple[QgsVectorLayer, ...]:
         return town_layers(round((self.size["trees"] / TREES_A_BLOCK) ** 0.5))
 
     @cached_property
@@ -72,6 +63,17 @@ class Workload:
     @cached_property
     def streets(self) -> str:
         return self._made("streets", "native:savefeatures", INPUT=self._town[1])
+
+    @cached_property
+    def zones(self) -> str:
+        return self._made("zones", "native:savefeatures", INPUT=self._town[2])
+
+    @cached_property
+    def planned(self) -> dict[str, object]:
+        sites = self.folder / "sites.gpkg"
+        given = {"TREES": self.trees, "ZONES": self.zones}
+        self._made("plan", "plantingpriority", INPUT=self.index, **given, BUDGET=200, SITES=sites)
+        return {**given, "LAYERS": [self.index, sites]}
 
     @cached_property
     def later_trees(self) -> str:
@@ -110,7 +112,7 @@ class Workload:
         table = self.folder / "photographed.csv"
         rows = (f"{3 + n / 1e4},1,{path}" for n, path in enumerate(sorted(self.photos.iterdir())))
         table.write_text("\n".join(["lon,lat,photo", *rows]))
-        return {"INPUT": table, "ENCODER": "dinov2"}
+        return {"INPUT": table}
 
     @cached_property
     def labelled(self) -> dict[str, object]:
@@ -127,10 +129,29 @@ class Workload:
 
     @cached_property
     def drive(self) -> dict[str, object]:
-        stem = self.folder / "drive"
-        command = [client.python(), "-c", FILM, stem, str(self.size["m of drive"])]
-        subprocess.run(command, cwd=ROOT, env=processes.clean_environment(), check=True)
+        stem = self.rendered("video")
         return {"VIDEOS": stem.with_suffix(".mp4"), "GPS": stem.with_suffix(".gpx")}
+
+    def rendered(self, kind: str) -> Path:
+        path, length = self.folder / kind, str(self.size["m of drive"])
+        command = [client.python(), "-m", "benchmarks.rendering", kind, length, path]
+        subprocess.run(command, cwd=ROOT, env=processes.clean_environment(), check=True)
+        return path
+
+    @cached_property
+    def catalogue(self) -> dict[str, object]:
+        """A mock on loopback, with parallel streets of 100 pictures."""
+        server = _SERVERS.enter_context(catalogues.serving())
+        address = f"{server.address}/picture.jpg"
+        server.records = [
+            catalogues.stac_item(
+                f"s{row}", n, catalogues.place(4 * n, 40 * row), "2024-06-01", address
+            )
+            for row in range(self.size["pictures listed"] // 100)
+            for n in range(100)
+        ]
+        (west, south), (east, north) = catalogues.place(-50, -50), catalogues.place(500, 8100)
+        return {"ADDRESS": server.address, "AREA": f"{west},{east},{south},{north} [EPSG:4326]"}
 
     @staticmethod
     def _pictures(count: int) -> list[Path]:
@@ -143,7 +164,7 @@ def _case(unit: str, inputs, **outputs: str):
 
 
 LAYER, PAGE = ".gpkg", ".html"
-TOOLS = {
+TOOLS = {  # by a tool's id, and after a colon the kind of input
     "densityindex": _case(
         "trees", lambda w: {"INPUT": w.trees, "STREETS": w.streets}, OUTPUT=LAYER
     ),
@@ -153,11 +174,28 @@ TOOLS = {
     ),
     "moransi": _case("trees", lambda w: {"INPUT": w.cells, "FIELD": "shannon"}, OUTPUT=LAYER),
     "plantingpriority": _case("trees", lambda w: {"INPUT": w.index}, OUTPUT=LAYER),
+    "plantingpriority:sites": _case(
+        "trees",
+        lambda w: {"INPUT": w.index, "TREES": w.trees, "ZONES": w.zones, "BUDGET": 1000},
+        OUTPUT=LAYER,
+        SITES=LAYER,
+    ),
+    "zonesummary": _case("trees", lambda w: w.planned, OUTPUT=LAYER, SPREADSHEET=".xlsx"),
+    "atlas": _case("trees", lambda w: w.planned, OUTPUT=".pdf"),
+    "inventorytoplan": _case(
+        "trees",
+        lambda w: {"TREES": w.trees, "STREETS": w.streets, "ZONES": w.zones, "MAKE_ATLAS": False},
+        sites=LAYER,
+        report=PAGE,
+    ),
+    "exporttrees:field": _case("trees", lambda w: {"INPUT": w.trees, "FORMAT": "field"}, OUTPUT=""),
+    "exporttrees:itree": _case("trees", lambda w: {"INPUT": w.trees, "FORMAT": "itree"}, OUTPUT=""),
     "comparesurveys": _case(
         "trees",
         lambda w: {"BEFORE": w.trees, "AFTER": w.later_trees, "STREETS": w.streets},
         TREES=LAYER,
         SEGMENTS=LAYER,
+        UPDATED=LAYER,
     ),
     "evaluatecounts": _case(
         "trees", lambda w: {"INPUT": w.index, "TRUTH_FIELD": "trees_left"}, REPORT=PAGE
@@ -178,5 +216,12 @@ TOOLS = {
     "explainembedding": _case("photos", lambda w: w.photographed, OUTPUT=""),
     "detecttrunks": _case("photos", lambda w: {"FOLDER": w.photos}, OUTPUT=LAYER),
     "counttrees": _case("m of drive", lambda w: w.drive, TREES=LAYER, SEGMENTS=LAYER),
+    "counttrees:photos": _case(
+        "m of drive", lambda w: {"FOLDER": w.rendered("sequence")}, TREES=LAYER
+    ),
+    "counttrees:panoramas": _case(
+        "m of drive", lambda w: {"FOLDER": w.rendered("panoramas")}, TREES=LAYER
+    ),
+    "fetchimagery": _case("pictures listed", lambda w: w.catalogue, COVERAGE=LAYER, FOLDER=""),
     "traindetector": _case("labelled pictures", lambda w: w.labelled, OUTPUT=".onnx"),
 }

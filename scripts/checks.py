@@ -29,7 +29,6 @@ from .other_pythons import DEV, LOG, test_oldest, test_windows  # noqa: E402
 TOOLS = Environment(
     DEV / "tools", [ROOT / "core/requirements.txt", ROOT / "tests/requirements.txt"]
 )
-BENCHMARKS_IN_QGIS = {"inventory", "streets", "width"}
 MODELS = [DEFAULT_ENCODER, "dinov2"]
 
 
@@ -91,7 +90,7 @@ def lint(_: list[str]) -> bool:
 def benchmark(arguments: list[str]) -> bool:
     name, *rest = arguments or ["width"]
     set_up()
-    if name in BENCHMARKS_IN_QGIS:
+    if "qgis_session" in (ROOT / "benchmarks" / f"{name}.py").read_text("utf-8"):
         return not subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *rest], cwd=ROOT)
     return not run_tool(f"benchmarks.{name}", *rest)
 
