@@ -9,7 +9,7 @@ import numpy as np
 
 from simulation import photos, render, sample, street, trip
 from streettrees.cameras.camera import AROUND, Camera
-from streettrees.cameras.lenses import Lens
+from streettrees.cameras.lenses import PANORAMA
 from streettrees.cameras.model import CameraModel
 
 SIDE = CameraModel.nominal(Camera("right"))
@@ -28,7 +28,7 @@ def sequence(length_m: int, folder: Path) -> None:
 
 
 def panoramas(length_m: int, folder: Path) -> None:
-    model = CameraModel.nominal(Camera(AROUND, Lens(360, panoramic=True)))
+    model = CameraModel.nominal(Camera(AROUND, PANORAMA))
     photos.photo_drive(model, (2048, 1024), length_m, 5, seed=9).save(folder, pano={})
 
 
