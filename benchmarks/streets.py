@@ -130,7 +130,7 @@ def steadiness(pool_length: float) -> list[object]:
     )
     fields = ("pool", "length_m", "sides", "trees_per_km")
     pool, length, sides, density = np.array(
-        [[f[name] for name in fields] for f in index.getFeatures()]
+        [[f[name] for name in fields] for f in index.getFeatures() if f["sides"]]
     ).T
     roadside = np.bincount(pool.astype(int), length * sides)[pool.astype(int)]
     return [

@@ -14,7 +14,9 @@ from .words import Vocabulary, heading
 
 MOST_KINDS = 60  # values in a field of statuses or settings; free text has more
 
-_SPECIES = Vocabulary("speci*, spp?, especes?, especies?, art, soort, epithet*, gatunek, druh")
+_SPECIES = Vocabulary(
+    "speci*, spec, spp?, especes?, especies?, art, soort, epithet*, gatunek, druh"
+)
 _NAME = Vocabulary(
     _SPECIES.entries,
     "*species*, genus*, tax[ao]n*, *botani*, bot, scientif*, sci, latin*, common*, spc, tree ?name,"
@@ -41,7 +43,8 @@ _NOT_THIS_TREE = Vocabulary(
     "pests?, wires?, sidewalk, guards?, stakes?, soil, roots?, branch*, land ?use"
 )
 _OTHER_SIZE = Vocabulary(
-    "crown*, canopy, spread, stump, pit, root*, error, err, sigma, height of, dbh ?(ht|height),"
+    "audit, crown*, canopy, spread, stump, pit, root*, error, err, sigma, height of,"
+    "dbh ?(ht|height),"
     "kron*, kr, kroon*, couronne*, houppier, copa, capcada, chioma, koron*, date, year, units?"
 )
 _REMOVAL_DATE = Vocabulary(
@@ -151,7 +154,6 @@ def size_field(table: Table) -> str | None:
         for field in table.sample
         if (DIAMETER.search(heading(field)) or GIRTH.search(heading(field)))
         and not _OTHER_SIZE.search(heading(field))
-        and field != "audit_dbh_cm"
     ]
     known = {field: np.isfinite(sizes_of(t)).sum() for field, t in table.columns(fields).items()}
     return max(filter(known.__getitem__, fields), key=known.__getitem__, default=None)

@@ -101,9 +101,9 @@ def _common_names() -> dict[str, tuple[str, str]]:
 
 
 def english_name(genus: str) -> str:
-    """The usual English word for a genus, or for its commonest species; else "".
+    """The English word for a whole genus, or "" if there is none.
 
-    >>> english_name("Acer"), english_name("Zelkova")
+    >>> english_name("Acer"), english_name("Magnolia")
     ('maple', '')
     """
     return _english_names().get(genus, "")
@@ -111,10 +111,8 @@ def english_name(genus: str) -> str:
 
 @cache
 def _english_names() -> dict[str, str]:
-    entries = _entries("common_names.txt")
-    return {
-        g: texts.split(",")[0].strip() for language, g, texts in entries if language == "English"
-    }
+    firsts = ((genus, texts.split(",")[0]) for _, genus, texts in _entries("common_names.txt"))
+    return {genus: text.strip(" *") for genus, text in firsts if "*" in text}
 
 
 def listed_phrase(words: list[str]) -> bool:

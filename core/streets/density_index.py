@@ -101,7 +101,8 @@ def street_index(
     pooling = progress.part(0.8, 1)
     pool[classed] = network.pools(lines.take(classed), name[classed], pool_length, pooling) + 1
     fields = _fields(count, left, lines.length.round(2), sides, seen, pool, limits)
-    fields["reason"] = np.where(reason == "", None, reason)
+    reason[classed] = None
+    fields["reason"] = reason
     return StreetIndex(lines.shapes, street, fields, tree_line)
 
 

@@ -85,9 +85,9 @@ def no_geometry(layer: Features) -> UserError:
             "If it does, the sheet's numbers are stored as text: convert them to numbers, or save "
             "the sheet as CSV."
         )
-    sheets = layer.layer.dataProvider().subLayers() if layer.layer is not None else []
-    if len(sheets) > 1:
-        names = [sheet.split(layer.layer.dataProvider().sublayerSeparator())[1] for sheet in sheets]
+    file = layer.layer.dataProvider() if layer.layer is not None else None
+    if file is not None and len(sheets := file.subLayers()) > 1:
+        names = [sheet.split(file.sublayerSeparator())[1] for sheet in sheets]
         text += " " + tr(
             "The file has the sheets {sheets}. Add the right one to the project, or put "
             "|layername={last} after the file's name."

@@ -202,6 +202,15 @@ class Features:
         self._warn_of(self.strays, text)
         return replace(shapes, xy=self._ground.project(shapes.xy, self.crs))
 
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's feature and position. A feature without points has one of NaN."""
+        feature, xy = self.shapes.vertex_owner(), self.shapes.xy
+        empty = np.flatnonzero(np.bincount(feature, minlength=self.shapes.count) == 0)
+        if not len(empty):
+            return feature, xy
+        at = np.searchsorted(feature, empty)
+        return np.insert(feature, at, empty), np.insert(xy, at, np.nan, axis=0)
+
     @cached_property
     def positions(self) -> np.ndarray:
         """One position for each feature in ground metres: its vertices' mean, or NaN."""

@@ -3,7 +3,7 @@
 import pytest
 from layers import EAST, NORTH, make_layer, opened, saved, values
 from osgeo import gdal
-from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
 from roads import row, streets, trees
 
 from street_trees.processing_provider.inputs.streets import class_limits
@@ -66,7 +66,7 @@ def test_undecoded_text_is_an_error_whose_remedy_works(run, tmp_path):
     path = table(tmp_path, "species,lon,lat", "{name},{x},{y}", encoding="cp1252")
     with pytest.raises(QgsProcessingException, match="set its encoding"):
         run("inventorydiversity", INPUT=path)
-    layer = QgsVectorLayer(str(path))
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(str(path)))
     layer.setProviderEncoding("windows-1252")
     assert run("inventorydiversity", INPUT=layer)["TAXON_COUNT"] == 3
 
@@ -164,3 +164,12 @@ def test_san_fernando(run, data):
     found = run("inventorydiversity", INPUT=f"/vsigzip/{data}/inventories/san-fernando.geojson.gz")
     counts = [found[f"{name}_COUNT"] for name in ("VACANT", "UNSUITABLE", "STUMP", "DEAD")]
     assert (counts, found["NOT_UNDERSTOOD"]) == ([2947, 198, 216, 19], "")
+
+
+def test_an_updated_inventory_reads_as_its_findings(run, tmp_path):
+    before = trees(AVENUE[:50], species=["Acer rubrum"] * 49 + ["Stump"])
+    after = trees(AVENUE[10:49] + AVENUE[50:], species=["Tilia cordata"] * 49)
+    updated = run("comparesurveys", BEFORE=before, AFTER=after, UPDATED=tmp_path / "u.shp")
+    found = run("inventorydiversity", INPUT=updated["UPDATED"])
+    assert (found["REMOVED_COUNT"], found["STUMP_COUNT"], found["VACANT_COUNT"]) == (10, 1, 0)
+    assert (found["TAXON_COUNT"], found["UNNAMED_COUNT"]) == (2, 0)
