@@ -71,7 +71,7 @@ class EvaluateDiversity(Tool):
         layer = job["INPUT"]
         estimated = Taxa.of(layer.texts(job["TAXON_FIELD"])).renamed(_unmarked).code
         true = at_rank(Taxa.of(layer.texts(job["TRUTH_FIELD"])), job["RANK"], job.progress).code
-        row, xy = cell_inputs.points_of(layer)
+        row, xy = layer.points()
         probed = _probe(job, true)[row] if job["EMBEDDINGS"] or job["PHOTO_FIELD"] else None
         estimated, true = estimated[row], true[row]
         usable = (estimated >= 0) & (true >= 0) & (True if probed is None else probed >= 0)

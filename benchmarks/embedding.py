@@ -1,6 +1,6 @@
 """Embedding photos with the default encoder, against a plain batched loop on the same weights.
 
-    scripts/benchmark embedding [COUNT]
+    scripts/benchmark embedding [COUNT | accuracy]
 
 The loop is transformers in float32, which is what a CPU without bfloat16 runs. Each way starts a
 fresh process, and is timed whole and once its model is loaded.
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -77,10 +78,44 @@ def child(way, started, first, *photos):
     print(json.dumps([ready, len(photos) / seconds(lambda: embed(photos))]))
 
 
+def accuracy(photos):
+    """The 8-bit vectors of a survey, and the same pooling of transformers' float32 tokens."""
+    import torch
+    import transformers
+
+    from streettrees.embedding.tree_encoder import MEAN, STD, pooled, read_crop
+    from streettrees.pretrained.tree_probes import tree_probes
+
+    from .photo_surveys import rms, survey
+
+    model = transformers.AutoModel.from_pretrained(encoder_folder(DEFAULT_ENCODER)).eval()
+
+    @torch.inference_mode()
+    def exact(photo):
+        pixels = (np.asarray(read_crop(photo), np.float32) / 255 - MEAN) / STD
+        tokens = model(torch.tensor(pixels).permute(2, 0, 1)[None]).last_hidden_state[0, 5:]
+        return pooled(tokens.numpy().reshape(len(pixels) // 14, -1, 768), tree_probes())
+
+    ours = survey("davis")
+    ways = {"float32": np.array(list(map(exact, photos))), "8 bits": ours.vectors}
+
+    def row(name):
+        trees = replace(ours, vectors=ways[name])
+        nearest = (trees.vectors @ trees.vectors.T - 2 * np.eye(len(photos))).argmax(axis=1)
+        error = trees.mapped().cells["shannon"] - trees.truth.shannon()
+        cosine = (trees.vectors * ways["float32"]).sum(axis=1).min()
+        return [name, f"{cosine:.3f}", np.mean(trees.genus[nearest] == trees.genus), rms(error)]
+
+    print_table(["Davis", "Lowest cosine", "Nearest is its genus", "Shannon RMSE"], map(row, ways))
+
+
 def main(count=32):
     from streettrees.embedding.downloads import download
 
     download(DEFAULT_ENCODER)
+    if count == "accuracy":
+        accuracy(list_pictures(DATA / "photo-surveys" / "davis"))
+        return
     small = list_pictures(DATA / "photo-surveys" / "davis")[: int(count) + 2]
     with tempfile.TemporaryDirectory() as scratch:
         timed(street_trees, small[-1:] * 2, scratch)  # builds the graph, as its first use does

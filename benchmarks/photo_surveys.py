@@ -23,7 +23,7 @@ from streettrees.diversity.estimate import Estimate, appearances_of, estimate
 from streettrees.diversity.indices import SAMPLE, Tally
 from streettrees.diversity.metrics import spearman
 from streettrees.diversity.naming.answers import Answers
-from streettrees.diversity.naming.guesses import Kernel, distances
+from streettrees.diversity.naming.guesses import KERNEL, Kernel, distances
 from streettrees.diversity.naming.questions import next_question
 from streettrees.diversity.paper.clustering import cluster_cells
 from streettrees.diversity.paper.tuning import tune
@@ -74,13 +74,16 @@ class Survey:
         given = np.where(np.isin(np.arange(len(self.genus)), named), self.genus, "")
         return replace(Answers.none(len(given)), answer=given)
 
-    def mapped(self, models: tuple, named: Sequence[int] | np.ndarray = ()) -> Estimate:
+    def mapped(
+        self, models: tuple = (PAIR_MODEL, KERNEL), named: Sequence[int] | np.ndarray = ()
+    ) -> Estimate:
         return estimate(self.appearances, self.xy, self.patches, self.answers(named), models=models)
 
-    def random_fifths(self, count: int) -> list[np.ndarray]:
+    def at_random(self, count: int, share: float = 0.2) -> list[np.ndarray]:
         trees = len(self.xy)
         return [
-            np.random.default_rng(n).permutation(trees)[: round(trees / 5)] for n in range(count)
+            np.random.default_rng(n).permutation(trees)[: round(trees * share)]
+            for n in range(count)
         ]
 
     def asked_fifth(self, models: tuple) -> list[int]:
@@ -118,7 +121,7 @@ def fitted_without(left_out: str) -> tuple[PairModel, Kernel]:
 
     def naming_loss(values: np.ndarray) -> float:
         return sum(
-            np.mean([_log_loss(Kernel(*values), s, n) for n in s.random_fifths(6)]) for s in others
+            np.mean([_log_loss(Kernel(*values), s, n) for n in s.at_random(6)]) for s in others
         )
 
     models = (replace(PAIR_MODEL, midpoint=round(at, 2)) for at in np.arange(0.38, 0.5, 0.01))
@@ -212,7 +215,7 @@ def one_genus(name: str) -> list:
 
 
 def naming() -> None:
-    """With a fifth of the trees named: those that the panel asks for, or ten draws at random."""
+    """With some of the trees named: those that the panel asks for, or ten draws at random."""
 
     def figures(name: str, named: Sequence[int] | np.ndarray) -> list[float]:
         trees = survey(name)
@@ -236,8 +239,12 @@ def naming() -> None:
 
     def rows() -> Iterator[list]:
         for name in SURVEYS:
-            asked = [survey(name).asked_fifth(fitted_without(name))]
-            for order, draws in (("asked", asked), ("random", survey(name).random_fifths(10))):
+            ways = {
+                "a fifth, as asked": [survey(name).asked_fifth(fitted_without(name))],
+                "a fifth at random": survey(name).at_random(10),
+                "a tenth at random": survey(name).at_random(10, 0.1),
+            }
+            for order, draws in ways.items():
                 guessed, right, sure, *rest = np.mean([figures(name, n) for n in draws], axis=0)
                 yield [name, order, guessed, *np.divide([right, sure], guessed or np.nan), *rest]
 

@@ -22,7 +22,7 @@ from .vectors import canonical_places
 
 NEARLY_ONE_GENUS = 0.5  # a Shannon index that photos which are all alike do support
 MOSTLY_BARE = 0.8  # the share of a cell's photos at which it is too bare, whatever its survey
-SOME_NAMED = 0.1  # the share of known trees that gives such a cell its indices
+SOME_NAMED = 0.1  # the share of known trees, in such a cell or in all, that gives it its indices
 SETTLED = 0.25  # the mean uncertainty under which names, not a scale, carry a cell
 
 
@@ -135,7 +135,8 @@ def _evidence(
     if scale is Scale.ALIKE:
         unclear |= shannon > NEARLY_ONE_GENUS
     uncertainty = cells.mean(guesses.uncertainty)
-    some_named = (cells.mean(known.code >= 0) >= SOME_NAMED) | (uncertainty <= 0.5)
+    named = np.maximum(cells.mean(known.code >= 0), np.mean(known.code >= 0))
+    some_named = (named >= SOME_NAMED) | (uncertainty <= 0.5)
     on_scale = ~unclear & (scale in (Scale.CALIBRATED, Scale.ALIKE))
     choices = [np.isnan(shannon), on_scale | (uncertainty <= SETTLED), ~unclear | some_named]
     values = np.array([None, schema.CALIBRATED, schema.UNCONFIRMED, schema.INSUFFICIENT], object)

@@ -9,8 +9,9 @@ import numpy as np
 from qgis.core import QgsProcessingFeatureSource
 
 from ...core import schema
-from ...core.diversity.naming.answers import Answers, matched_answers, tidy_answer
+from ...core.diversity.naming.answers import REMARKS, Answers, matched_answers, tidy_answer
 from ...core.errors import UserError
+from ...core.inventory.genera import GENERA
 from ...core.inventory.taxa import Taxa, at_rank
 from ...core.photos.paths import PHOTO_FIELDS
 from ..job import Job
@@ -35,7 +36,9 @@ def layer_answers(layer: Features) -> Answers:
     answers = Answers.none(len(layer))
     if layer.find(schema.ANSWER):
         tidy = Taxa.of(layer.texts(schema.ANSWER)).renamed(tidy_answer)
-        answers = replace(answers, answer=_texts(tidy))
+        # On a survey's own layer, a field of that name may hold answers to anything.
+        if layer.are(schema.NAMEABLE_TREES) or {*GENERA, *REMARKS}.intersection(tidy.names):
+            answers = replace(answers, answer=_texts(tidy))
     if layer.are(schema.NAMEABLE_TREES) and layer.find(schema.GROUPED):
         answers = replace(answers, grouped=layer.texts(schema.GROUPED))
     return answers

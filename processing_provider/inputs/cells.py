@@ -15,7 +15,6 @@ from ...core.geometry.shapes import Shapes
 from ...core.inventory.taxa import RANKS
 from .. import parameters as p
 from ..job import Job
-from ..layers.read import Features
 from ..layers.write import Column
 from ..plugin_info import tr
 from ..styles import diversity as styles
@@ -107,7 +106,7 @@ def placed_trees(job: Job, default_encoder: str) -> tuple[PhotoTrees, np.ndarray
     Each point of a multipoint is a tree, with the feature's vector.
     """
     trees = read_vectors(job, default_encoder)
-    row, xy = points_of(trees.features)
+    row, xy = trees.features.points()
     tree = np.full(len(trees.features), -1)
     tree[trees.rows] = np.arange(len(trees.rows))
     tree, xy = tree[row][tree[row] >= 0], xy[tree[row] >= 0]
@@ -118,18 +117,6 @@ def placed_trees(job: Job, default_encoder: str) -> tuple[PhotoTrees, np.ndarray
     columns = [column._replace(values=column.values[tree]) for column in trees.columns]
     kept = replace(trees, rows=trees.rows[tree], vectors=trees.vectors[tree], columns=columns)
     return kept, xy[placed]
-
-
-def points_of(layer: Features) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's row in the layer, and its position. A feature without points has one of NaN."""
-    owner = layer.shapes.vertex_owner()
-    empty = np.flatnonzero(np.bincount(owner, minlength=len(layer)) == 0)
-    row, xy = (
-        np.append(owner, empty),
-        np.vstack([layer.shapes.xy, np.full((len(empty), 2), np.nan)]),
-    )
-    order = np.argsort(row, kind="stable")
-    return row[order], xy[order]
 
 
 def read_cells(job: Job, xy: np.ndarray) -> tuple[Cells, Shapes]:

@@ -57,8 +57,8 @@ def test_an_inventory_gives_clean_indices_on_an_aligned_grid(run, without_runtim
     assert (cell["unnamed"], cell["species_share"], cell["rule_20"]) == (3, 0.6, 0)
     extent = cell.geometry().boundingBox()
     assert (extent.xMinimum(), extent.yMaximum()) == (EAST, NORTH + 500)
-    assert legend(found["OUTPUT"])[0] == "Shannon of 10 trees: under 1.0"
-    assert legend(found["OUTPUT"])[-1] == "Too few trees (under 10)"
+    assert legend(found["OUTPUT"])[0] == "Nearly all alike (diversity under 1.0)"
+    assert legend(found["OUTPUT"])[-1] == "Too few trees to tell (under 10)"
 
 
 def test_zones_keep_their_fields_and_empty_ones_have_no_index(run):

@@ -25,7 +25,7 @@ def test_photos_to_clusters(run, photographed):
     result = run("photostoclusters", INPUT=photographed, ENCODER="dinov2")
     assert values(result["diversity"], "trees") == [12] * 12
     assert sum(local > 0 for local in values(result["clusters"], "local_i")) == 12
-    assert any("High-High" in label for label in legend(result["clusters"]))
+    assert any("Cluster of high diversity" in label for label in legend(result["clusters"]))
 
 
 def test_photos_of_separate_sites_need_no_clusters(run, rendered):

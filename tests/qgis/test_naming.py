@@ -165,6 +165,14 @@ def test_answers_from_a_script_reach_the_panel_and_the_tool(run, inputs, open_pa
     assert values(result["TREES"], "taxon")[:3] == ["Acer", "Acer", "Acer?"]
 
 
+@pytest.mark.parametrize(("texts", "known"), [(["red maple", "Not a tree"], 1), (["yes", "no"], 0)])
+def test_any_layer_may_hold_answers_if_they_are_about_genera(run, inputs, texts, known):
+    layer = make_layer([(EAST + n, NORTH) for n in range(3)], id=range(3), answer=[*texts, None])
+    result = run("diversity", **inputs | {"INPUT": layer})
+    assert (result["KNOWN_COUNT"], result["NOT_TREE_COUNT"]) == (known, known)
+    assert values(result["TREES"], "known")[0] == ("Acer" if known else None)
+
+
 def test_nothing_is_written_to_a_layer_in_editing_or_to_another_map(run, inputs, open_panel):
     some = opened(inputs["INPUT"])
     some.setSubsetString("id < 30")

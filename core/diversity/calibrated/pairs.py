@@ -20,7 +20,7 @@ from ..vectors import blocks, sample_of
 
 MOST_PARTNERS = 400  # a tree of a larger cell is compared with a sample of this many
 BY_HAND = 4.0  # the log-odds, for or against, of trees that the analyst put together or apart
-SIGMAS = {"shannon": 0.27, "shannon_std": 0.22, "simpson": 0.13}  # errors in real patches of 20
+SIGMAS = {"shannon": 0.28, "shannon_std": 0.26, "simpson": 0.16}  # cover the worst real survey
 WIDER = 1.7  # their factor where the scale is not calibrated, as found on Ohio
 
 

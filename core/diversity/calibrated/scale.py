@@ -7,15 +7,15 @@ import numpy as np
 from ...pretrained.tree_probes import BARE, BARK, tree_probes
 from ...progress import SILENT, Progress
 from ..appearances import AXES, Appearances, Scale, quantised
-from ..vectors import blockwise, canonical_order, sample_of, unit
+from ..vectors import blockwise, canonical_order, checksums, sample_of, unit
 from .groups import average_linkage
 
 # The share of photos from which a subject marks a survey. Leafless Ohio has 0.8, and Recco, in
 # winter but with many evergreens, under 0.4.
 MOSTLY = 0.6
-# The mean cosine distance between photos. The real surveys have 0.53 to 0.60, and all but one of
-# their genera, each by itself, 0.17 to 0.48.
-LEAST_SPREAD = 0.485
+# The median cosine distance that the photos of one genus stay under, for all but one of the real
+# surveys' genera. It falls as photos near the typical tree: whole crowns vary less than saplings.
+SPREAD_OF_A_GENUS, SPREAD_PER_TYPICALITY = 0.59, -0.25
 ONE_GENUS = 0.26  # the cosine distance at which a pair is as likely one genus as two
 PRIOR_GENERA = 3  # the weight of the typical tree in a survey's centre, in genera
 SAMPLE = 2000
@@ -27,19 +27,18 @@ def scale_of(vectors: np.ndarray, from_street: bool = False) -> Scale:
     bare, bark = np.mean(subjects == BARE), np.mean(subjects == BARK)
     if bare + bark >= MOSTLY:
         return Scale.BARE if bare > bark else Scale.RELATIVE
-    if spread(vectors) < LEAST_SPREAD:
+    if could_be_one_genus(vectors):
         return Scale.ALIKE
     return Scale.UNTESTED if from_street else Scale.CALIBRATED
 
 
-def spread(vectors: np.ndarray) -> float:
-    """The mean cosine distance between two different trees.
-
-    >>> spread(np.array([[1.0, 0], [1, 0], [0, 1]])) == 1 - 1 / 3
-    True
-    """
-    count, total = len(vectors), vectors.sum(axis=0, dtype=float)
-    return float(1 - (total @ total - count) / (count * (count - 1))) if count > 1 else 0.0
+def could_be_one_genus(vectors: np.ndarray) -> bool:
+    """Whether the photos differ no more than those of one genus can."""
+    sample = vectors[sample_of(np.argsort(checksums(vectors.view(np.uint32))), SAMPLE)]
+    distances = 1 - (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+    typicality = np.mean(sample @ unit(tree_probes().typical_tree[None])[0])
+    limit = SPREAD_OF_A_GENUS + SPREAD_PER_TYPICALITY * typicality
+    return len(sample) < 2 or bool(np.median(distances) < limit)
 
 
 def calibrated_appearances(

@@ -30,7 +30,8 @@ PRIOR_SIGMAS = {
     True: (0.1, 0.2, 0.3),
     False: (0.4, 0.3, 1.5),
 }  # if calibrated: log slope, decay, level
-SURE, LIKELY, LIKELY_SHARE = 0.8, 0.5, 0.42  # see `Guesses.written`
+SURE, SURE_IF_BARE, LIKELY = 0.8, 0.95, 0.5  # chances; see `Guesses.written`
+LIKELY_SHARE, LIKELY_PER_NAMED = 0.42, 2.3  # of the unnamed trees; and for each share named
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,13 @@ class Guesses:
     def written(self, unnamed: np.ndarray, scale: Scale) -> np.ndarray:
         """Which of the `unnamed` trees get a guess: the sure ones, and the best likely ones.
 
-        On real surveys the surest two fifths are about 90% right, although their confidences are
-        too high on one survey and too low on another. That holds only on the calibrated scale.
+        With a fifth named, the surest two fifths are about 90% right on real surveys, although
+        their confidences are too high on one and too low on another. That needs the scale.
         """
-        least = SURE
+        least = SURE_IF_BARE if scale is Scale.BARE else SURE
         if scale is Scale.CALIBRATED and unnamed.any():
-            least = np.clip(np.quantile(self.confidence[unnamed], 1 - LIKELY_SHARE), LIKELY, SURE)
+            share = min(LIKELY_SHARE, LIKELY_PER_NAMED * np.mean(self.uncertainty == 0))
+            least = np.clip(np.quantile(self.confidence[unnamed], 1 - share), LIKELY, SURE)
         return unnamed & (self.confidence >= least)
 
 
