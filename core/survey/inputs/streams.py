@@ -8,10 +8,12 @@ from pathlib import Path
 
 from ...cameras.camera import FACINGS, Camera
 from ...cameras.lenses import LENSES, Lens
+from ...compute.parallel import parallel_map
 from ...errors import UserError
 from ...progress import SILENT, Progress
 from ..capture import CameraStream
 from ..sync.facing import with_motion
+from .photos.motion import photo_motion
 from .photos.streams import Skipped, open_folder
 from .videos import open_videos, without_borrowed_starts
 
@@ -68,5 +70,8 @@ def open_streams(
     filmed = [
         settings.applied_to(s) for s in open_videos(videos, scheduler, progress.part(0.3, 0.6))
     ]
-    filmed = without_borrowed_starts(with_motion(filmed, scheduler, progress.part(0.6, 1)))
-    return [*filmed, *map(settings.applied_to, photos)], skipped
+    filmed = without_borrowed_starts(with_motion(filmed, scheduler, progress.part(0.6, 0.9)))
+    shot = [settings.applied_to(stream) for stream in photos]
+    unplaced = [stream for stream in shot if not stream.fixes]
+    motions = iter(list(parallel_map(photo_motion, unplaced, scheduler, progress.part(0.9, 1))))
+    return [*filmed, *(s if s.fixes else replace(s, motion=next(motions)) for s in shot)], skipped
