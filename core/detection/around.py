@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .detector import Detector
+if TYPE_CHECKING:
+    from .detector import Detector
 
-# Trunks cross the horizon. This shows the foot of one 3.2 m from a camera 2.5 m up.
-ABOVE_DEG, BELOW_DEG = 22.0, 38.0
+# This shows the foot of a trunk 4 m from a camera 2.5 m up, and enough crown to know it by.
+ABOVE_DEG, BELOW_DEG = 30.0, 32.0
 WRAP_DEG = 6.0  # repeated beyond each edge, so that a trunk on the seam is seen whole
 
 
