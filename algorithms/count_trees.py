@@ -230,6 +230,8 @@ class CountTrees(Tool):
         )
         job.record("CAMERA", sorted(set(survey.facings)))
         job.record("COUNTER", survey.counter)
+        if credits := set(filter(None, survey.fields[schema.CREDIT])):
+            job.record("CREDIT", "; ".join(sorted(credits)))
         survey = with_earlier_review(job, survey, photos)
         rejected = np.count_nonzero(survey.fields[schema.REVIEW] == schema.REJECTED)
         _write_points(job, "TREES", survey, counted.trees)

@@ -156,6 +156,7 @@ def open_video(path: Path | str, progress: Progress = SILENT, track: int | None 
         width, height = size[::-1] if _quarter_turns(first) % 2 else size
         digest.update(packets.tobytes() + bytes([_quarter_turns(first)]))
         stamps = index["stamp"][packets]
+        span = np.ptp(stamps) + np.median(np.diff(stamps))
         return Video(
             path=path,
             width=width,
@@ -166,8 +167,7 @@ def open_video(path: Path | str, progress: Progress = SILENT, track: int | None 
             sizes=index["bytes"][packets],
             tags={**stream.metadata, **container.metadata},
             fingerprint=digest.hexdigest(),
-            cut_off=stream.frames > len(rows) + 1
-            and np.ptp(stamps) < 0.99 * (stream.duration or 0),
+            cut_off=stream.frames > len(rows) + 1 and span < 0.99 * (stream.duration or 0),
             track=track,
         )
 

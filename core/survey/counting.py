@@ -28,7 +28,6 @@ from .paper import count_in_band
 from .scanning import scan_captures
 from .segments import classed_segments, surveyed_km
 from .sync.captures import assemble_captures
-from .sync.facing import nearest_facing
 from .sync.tracks import read_tracks, with_fixes
 from .tables import diameter_fields, fields_of, other_views
 
@@ -104,7 +103,7 @@ def count_trees(
     if by_paper:
         trees = count_in_band(captures)
     else:
-        trees = locate_trees(captures, street_distance, step(0.8, 0.9))
+        trees = locate_trees(captures, street_distance, step(0.8, 0.9), scheduler=scheduler)
     captures = _with_found_facings(captures, trees)
     segments = classed_segments(
         trees.xy, captures, projections, streets, segment_length, street_distance, progress
@@ -159,7 +158,7 @@ def _with_found_facings(captures: list[Capture], trees: Trees) -> list[Capture]:
     streams = all_streams(captures)
     for number, stream in enumerate(streams):
         if stream.camera.facing == "auto":
-            facing = nearest_facing(trees.cameras[number].model.yaw if trees.cameras else 0)
+            facing = trees.cameras[number].model.facing if trees.cameras else "forward"
             streams[number] = replace(stream, camera=replace(stream.camera, facing=facing))
     return with_streams(captures, streams)
 

@@ -12,6 +12,7 @@ from ..capture import CameraStream
 from ..sync.optical_flow import flow_at
 
 LEAST_FOLLOWED = 0.4  # of the corners; from one frame of ordinary video to the next, 0.7 are
+HEAVIER = 1.25  # than all its neighbours, is a frame that may have nothing to lean on
 MOST_SUSPECTS = 40
 
 
@@ -55,8 +56,8 @@ def _suspects(video: Video) -> np.ndarray:
     size = video.sizes.astype(float)
     nearby_key = size[keys][np.searchsorted(keys, np.arange(len(size)), "right") - 1]
     size[keys] = 0
-    neighbours = np.max([np.roll(size, step) for step in range(-4, 5) if step], axis=0)
-    heavy = np.flatnonzero((size > 1.6 * neighbours) & (size > 0.6 * nearby_key))
+    neighbours = np.max([np.roll(size, step) for step in range(-8, 9) if step], axis=0)
+    heavy = np.flatnonzero((size > HEAVIER * neighbours) & (size > nearby_key / 2))
     frames = np.union1d(off_beat, heavy)
     frames = frames[(frames >= 2) & (frames < len(size) - 1)]
     on_time = video.times[frames] - video.times[frames - 1] < 1.5 * video.frame_s

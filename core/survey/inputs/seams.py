@@ -10,7 +10,7 @@ from ...media.video import fitted
 from ..sync.optical_flow import FLOW, compare
 from ..visibility import thumbnail
 
-VERSION = 2
+VERSION = 3
 STAMP_S = 1.2  # by which two stamps may be out against each other
 # Differences between pictures, in units of that between neighbouring frames.
 SAME_FRAME, NEXT_FRAME = 0.5, 1.35
@@ -50,12 +50,10 @@ def _seam(earlier: FrameSource, later: FrameSource, stamped_s: float) -> float:
         return min(stamped_s, end) if difference[closest] < 3 * NOISE else np.nan
     if difference[closest] < SAME_FRAME * step:
         return times[closest]
-    near = difference[closest] < NEXT_FRAME * max(step, _difference(*frames[-2:]))
     # Two views of a lawn under the sky differ little too, but share no corners.
-    usual, across = (compare(head[0], rgb)["followed"][0] for rgb in (head[1], frames[closest]))
-    if not near or across < usual / 2:
-        return np.nan
-    return end if closest == len(times) - 1 else times[closest]
+    usual, across = (compare(head[0], rgb)["followed"][0] for rgb in (head[1], frames[-1]))
+    near = difference[-1] < NEXT_FRAME * max(step, _difference(*frames[-2:]))
+    return end if near and not across < usual / 2 else np.nan
 
 
 def _difference(one: np.ndarray, other: np.ndarray) -> float:

@@ -24,7 +24,7 @@ class Cue:
 class AgreementParameters:
     """From the errors of the ego-motion on simulated drives; real ones have about the same."""
 
-    speed: Cue = Cue((0.7, 1.2), 0.06, 1.0, 2.0)  # of its logarithm
+    speed: Cue = Cue((0.7, 1.2), 0.06, 1.0, 3.0)  # of its logarithm
     turning: Cue = Cue((0.6, 1.6), 0.02, 0.4, 1.5)  # rad/s
     crawl: float = 0.15  # of the mean speed, added before the logarithm
     tightest_turn_m: float = 4.0  # radius; a trajectory's heading flips where it reverses
@@ -46,7 +46,8 @@ class Agreement:
     @classmethod
     def between(cls, motion: Motion, route: Trajectory) -> Agreement:
         before, after = (np.clip(route.time + step, *route.time[[0, -1]]) for step in (-0.5, 0.5))
-        seconds = np.where(np.isnan(route.xy[:, 0]), np.nan, after - before)
+        by_a_gap = np.isnan(route.xy + route.xy_at(before) + route.xy_at(after))[:, 0]
+        seconds = np.where(by_a_gap, np.nan, after - before)
         speed = (route.distance_at(after) - route.distance_at(before)) / seconds
         turning = (route.heading_at(after) - route.heading_at(before)) / seconds
         possible = np.abs(turning) <= speed / AGREEMENT.tightest_turn_m + AGREEMENT.clear_turn

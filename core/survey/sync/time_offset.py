@@ -40,6 +40,7 @@ class ClockParameters:
     wrong_track: float = 0.001
     same_span: float = 200.0  # for a start at which video and track begin and end together,
     same_span_s: float = 1.0  # to within this
+    least_shared: float = 0.8  # of the shorter of video and track, at a start far from the clock's
     close_s: float = 4.0  # starts closer than this are one answer
     blunder_s: float = 8.0  # in the standard error, a start further off counts as this far
     confirmed_s: float = 1.0  # a greater standard error is warned of
@@ -83,6 +84,10 @@ def find_start(
     rival = mass[np.abs(starts - start) > 2 * CLOCK.close_s].max(initial=wrong_track)
     is_sure = mass[best] > 0.9 * (weight.sum() + wrong_track)
     believed = by_clock[best] and mass[best] > 3 * rival
+    # Any corner fits another, so a start far from the clock's must explain nearly all of one.
+    shared_s = coverage(route, starts[[best]], stream.duration_s)[0] * stream.duration_s
+    near_clock = (np.abs(starts[by_clock] - start) <= 2 * CLOCK.close_s).any()
+    is_sure &= near_clock or shared_s > CLOCK.least_shared * shorter
     if not (is_sure or believed) or any(each.contradicts(start) for each in agreements):
         raise mismatch(stream, route.time)
     for agreement in agreements[:1]:

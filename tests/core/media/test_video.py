@@ -18,6 +18,7 @@ KINDS = {
     "hevc-10-bit.mov": {"codec": "libx265", "pixels": "yuv420p10le", "options": QUIET_X265},
     "with-sound-and-data.mp4": {"sound": True, "payloads": [b"data"] * 4},
     "fragments.mp4": {"muxer": {"movflags": "frag_keyframe+empty_moov"}},
+    "b-frames.avi": {},
     "matroska.mkv": {},
     "dashcam.ts": {},
 }
@@ -151,3 +152,13 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
         write_video(tmp_path / "a.mp4", failing(), 30)
     assert numbers(open_video(tmp_path / "a.mp4")) == [(n, n) for n in range(12)]
     assert [path.name for path in tmp_path.iterdir()] == ["a.mp4"]
+
+
+def test_a_phones_hdr_video_gets_ordinary_brightness_and_colours(tmp_path):
+    """HLG puts a white card at 75%, and the green of a leaf far inside its wide gamut."""
+    cards = np.zeros((3, 32, 64, 3), np.uint8)
+    cards[:, :, :32], cards[:, :, 32:] = 191, (100, 125, 70)
+    hlg = {"x264-params": "transfer=arib-std-b67:colorprim=bt2020"}
+    ((_, rgb),) = open_video(encode(tmp_path / "a.mp4", cards, options=hlg)).read([0])
+    assert rgb[16, 8].min() > 220
+    assert np.ptp(rgb[16, 56]) > 70  # 55 as stored

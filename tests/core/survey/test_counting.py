@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from time import sleep
 
@@ -12,12 +12,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from simulation.render import film
-from simulation.sample import lonlat
-from simulation.street import RIGHT, make_street
-from simulation.trip import gps_fixes, make_trip
-from streettrees.cameras.camera import Camera
-from streettrees.cameras.model import CameraModel
 from streettrees.detection.detector import TrunkDetector
 from streettrees.errors import Cancelled, UserError
 from streettrees.geometry.shapes import Shapes
@@ -29,48 +23,9 @@ from streettrees.survey.frame_choice import choose_frames
 from streettrees.telemetry.projection import ground_distance
 from streettrees.telemetry.trajectory import Trajectory
 from tests.core.films import NOON, device, encode, gps5, stamp, write_gpx
+from tests.core.scene import FPS
 
-FPS = 10
-
-
-@dataclass
-class Scene:
-    pictures: list
-    track: np.ndarray  # time, longitude and latitude, for each picture
-    trees: np.ndarray
-    folder: Path
-
-    def film(self, path, frames=slice(None), start=NOON, **options):
-        tags = {"creation_time": stamp(start)} if start else {}
-        return encode(path, self.pictures[frames], FPS, tags=tags, **options)
-
-    @property
-    def files(self):
-        return self.folder / "drive.mp4", self.folder / "drive.gpx"
-
-    def assert_found(self, survey, trees=None):
-        trees = self.trees if trees is None else trees
-        assert len(survey) == len(trees)
-        assert all(ground_distance(survey.lonlat, tree).min() < 2.5 for tree in trees)
-
-
-@pytest.fixture(scope="module")
-def scene(tmp_path_factory):
-    rng = np.random.default_rng(3)
-    street = make_street(rng, 60, {RIGHT: 4})
-    trip = make_trip(rng, street.centre, 8, stops={}, fps=FPS)
-    pictures = list(film(rng, street, trip, CameraModel.nominal(Camera("right")), (480, 270)))
-    time, xy = gps_fixes(rng, trip, FPS, 0, 0.05)
-    track = np.c_[NOON + time, lonlat(xy)]
-    scene = Scene(pictures, track, lonlat(street.trees()), tmp_path_factory.mktemp("drive"))
-    scene.film(scene.files[0], sound=True)
-    write_gpx(scene.files[1], track)
-    return scene
-
-
-@pytest.fixture(autouse=True)
-def shared_cache(own_cache, scene, monkeypatch):
-    monkeypatch.setenv("STREET_TREES_CACHE", str(scene.folder / "cache"))
+pytestmark = pytest.mark.usefixtures("scene_cache")
 
 
 @pytest.fixture
