@@ -102,12 +102,11 @@ def test_the_map_tip_shows_the_photo_whatever_its_folder_is_called(run, drive, t
     assert "<script" not in QgsExpression.replaceExpressionText(trees.mapTipTemplate(), context)
 
 
-def test_a_reviewed_layer_is_never_overwritten(run, drive):
+def test_a_reviewed_layer_keeps_its_verdicts_in_a_recount(run, drive):
     trees = opened(run("counttrees", **drive)["TREES"])
     review = trees.fields().indexOf("review")
     trees.dataProvider().changeAttributeValues({1: {review: "rejected"}})
-    with pytest.raises(QgsProcessingException, match="review"):
-        run("counttrees", **drive)
+    assert run("counttrees", **drive)["TREE_COUNT"] == 4
     assert values(drive["TREES"], "review")[0] == "rejected"
 
 

@@ -139,7 +139,9 @@ def _agreements(rig: Sequence[CameraStream], route: Trajectory) -> list[Agreemen
         if motion := stream.motion:
             later_s = (stream.start or 0) - (rig[0].start or 0)
             # An editor may have turned a panorama, or locked its direction.
-            turning = motion.turning + (np.nan if stream.all_round else 0)
+            turning = motion.turning + (
+                np.nan if stream.all_round and not stream.source.stills else 0
+            )
             shifted = replace(motion, time=motion.time + later_s, turning=turning)
             agreements.append(Agreement.between(shifted, route))
     return agreements
