@@ -50,7 +50,7 @@ class DensityIndex(Tool):
 
         So that one tree cannot change a category, connected pieces of a street share the density
         of a pool at least 300 m long. Each piece keeps its own count. Streets too short for that
-        are drawn thin.
+        are drawn pale.
 
         Streets beyond an inventory's area are unsurveyed. Trees counted on a drive need that
         drive's segments as the surveyed lines: then only what it saw is classed.

@@ -98,6 +98,9 @@ class Lines:
 
     def take(self, line: np.ndarray) -> Lines:
         """These lines, one feature each."""
+        every = np.arange(self.shapes.count)
+        if np.array_equal(line, every) and np.array_equal(self.shapes.owner, every):
+            return self  # with all that it has worked out
         return self.cut(line, np.zeros(len(line)), self.length[line])
 
     @cached_property

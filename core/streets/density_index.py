@@ -120,7 +120,7 @@ def _names(streets: Streets) -> np.ndarray:
 def _usual_sides(segments: Segments, name: np.ndarray, progress: Progress) -> np.ndarray:
     """Two roadsides for a street, one for a carriageway, and none for any other line."""
     eligible = np.flatnonzero(segments.excluded == "")
-    lines = segments.lines if len(eligible) == len(name) else segments.lines.take(eligible)
+    lines = segments.lines.take(eligible)
     divided = network.carriageways(lines, name[eligible], progress)
     sides = np.zeros(len(name), int)
     sides[eligible] = np.select([network.repeats(lines), divided], [0, 1], 2)

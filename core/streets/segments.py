@@ -61,7 +61,7 @@ def cut_streets(
     long = (steps > LONG * (1 - SCALE_ERROR)) & (seen > 0)
     piece, first, last = divide(end - start, np.where(long, np.floor(steps + 0.49), 1))
     line, start = line[piece], start[piece]
-    cut = lines.cut(line, start + first, start + last)
+    cut = lines.take(line) if np.diff(line).all() else lines.cut(line, start + first, start + last)
     return Segments(cut, street[line], seen[piece], excluded[line])
 
 
