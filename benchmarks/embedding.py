@@ -121,7 +121,7 @@ def main(count=32):
         timed(street_trees, small[-1:] * 2, scratch)  # builds the graph, as its first use does
         sets = {
             "360 x 640": small[:-1],
-            "12 megapixels": enlarged(small[: BATCH + 1], Path(scratch)),
+            "12 megapixels": enlarged(small[:-1][: BATCH + 1], Path(scratch)),
         }
 
         def row(name):

@@ -20,9 +20,11 @@ from .naming.answers import Answers
 from .naming.guesses import KERNEL, Guesses, Kernel, guess
 from .vectors import canonical_places
 
+_INDICES = ("richness", "shannon", "simpson", "shannon_std")
 NEARLY_ONE_GENUS = 0.5  # a Shannon index that photos which are all alike do support
 MOSTLY_BARE = 0.8  # the share of a cell's photos at which it is too bare, whatever its survey
 SOME_NAMED = 0.1  # the share of known trees, in such a cell or in all, that gives it its indices
+STRAYS = 0.02  # the prior for a genus that none of a group's named trees has
 SETTLED = 0.25  # the mean uncertainty under which names, not a scale, carry a cell
 
 
@@ -69,7 +71,7 @@ def estimate(
     fields = describe(cells.tally(taxa.code), taxa.names)
     fields["dominant"] = _dominant(cells, taxa, guessed)
     if appearances.scale is Scale.RELATIVE:
-        tally, *others = (cells.tally(_best_labels(group, guesses)) for group in groupings)
+        tally, *others = (cells.tally(_best_labels(group, known, guesses)) for group in groupings)
         fields |= {name: getattr(tally, name)() for name in _INDICES} | intervals(tally, others)
     else:
         part = progress.part(0.5, 1)
@@ -82,9 +84,6 @@ def estimate(
         schema.GUESS_P: np.where(guessed, guesses.confidence.astype(float).round(2), np.nan),
     }
     return Estimate(_supported(fields, evidence), trees, taxa, guesses)
-
-
-_INDICES = ("richness", "shannon", "simpson", "shannon_std")
 
 
 def _with_own_groups(group: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -100,16 +99,17 @@ def _taxa(genus: np.ndarray, genera: np.ndarray, group: np.ndarray) -> Taxa:
     return Taxa(code, np.array(names, object))
 
 
-def _best_labels(group: np.ndarray, guesses: Guesses) -> np.ndarray:
-    """A tree's genus if more likely than not, else most of its group's, else its group."""
-    genera, likely = guesses.chances.shape[1], guesses.confidence > 0.5
+def _best_labels(group: np.ndarray, known: Taxa, guesses: Guesses) -> np.ndarray:
+    """Each tree's likeliest genus, with its group's names as a prior; or else its group."""
+    genera, named = len(known.names), known.code >= 0
     if not genera:
         return group
-    sizes, genus = np.bincount(group), guesses.likeliest
-    votes = np.bincount(group[likely] * genera + genus[likely], minlength=len(sizes) * genera)
-    votes = votes.reshape(-1, genera)
-    fallback = np.where(2 * votes.max(axis=1) > sizes, votes.argmax(axis=1), -1)[group]
-    return np.select([likely, fallback >= 0], [genus, fallback], genera + group)
+    counts = np.zeros((group.max() + 1, genera + 1), np.float32)
+    counts[:, genera] = 0.5  # for the genera that nobody has named
+    np.add.at(counts, (group[named], known.code[named]), 1)
+    prior = counts / counts.sum(axis=1, keepdims=True) + STRAYS
+    best = (np.column_stack([guesses.chances, guesses.other]) * prior[group]).argmax(axis=1)
+    return np.where(best < genera, best, genera + group)
 
 
 def _marked(names: np.ndarray, guessed: np.ndarray) -> np.ndarray:

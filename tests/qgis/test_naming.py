@@ -161,8 +161,19 @@ def test_answers_from_a_script_reach_the_panel_and_the_tool(run, inputs, open_pa
         for tree in (0, 1):
             layer.changeAttributeValue(tree + 1, layer.fields().indexOf("answer"), " ACER rubrum")
     assert "2 are named and 18 guessed" in panel.form.advice.text()
+    with edit(layer):
+        layer.changeAttributeValue(2, layer.fields().indexOf("answer"), None)
     result = run("diversity", **inputs | {"INPUT": layer, "TREES": "memory:"})
-    assert values(result["TREES"], "taxon")[:3] == ["Acer", "Acer", "Acer?"]
+    for output in (inputs["TREES"], result["TREES"]):
+        assert values(output, "taxon")[:3] == ["Acer", "Acer?", "Acer?"]
+
+
+def test_no_answer_goes_to_the_trees_of_a_file_that_was_replaced(run, inputs, open_panel):
+    panel = open_panel(inputs)
+    run("diversity", **inputs | {"INPUT": make_layer([(EAST, NORTH)] * 79, id=range(1, 80))})
+    press(panel, "Acer")
+    assert "has changed meanwhile" in panel.form.message.text()
+    assert set(values(inputs["TREES"], "answer")) == {None}
 
 
 @pytest.mark.parametrize(("texts", "known"), [(["red maple", "Not a tree"], 1), (["yes", "no"], 0)])

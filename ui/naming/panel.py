@@ -183,7 +183,7 @@ class NamingPanel(QgsDockWidget):
     def _start(self, trees: QgsVectorLayer) -> None:
         self.naming = naming = Naming(trees)
         trees.selectionChanged.connect(self._selected)
-        trees.afterCommitChanges.connect(self._edited)
+        trees.editingStopped.connect(self._edited)
         for cells in _layers(schema.DIVERSITY_CELLS):
             with suppress(UserError):  # a map of other trees
                 naming.use_cells(cells)
@@ -192,12 +192,15 @@ class NamingPanel(QgsDockWidget):
     def _close(self) -> None:
         if self.naming and not sip.isdeleted(self.naming.trees):
             self.naming.trees.selectionChanged.disconnect(self._selected)
-            self.naming.trees.afterCommitChanges.disconnect(self._edited)
+            self.naming.trees.editingStopped.disconnect(self._edited)
         self.naming = None
 
     def _edited(self) -> None:
         """Answers may have been typed into the attribute table."""
-        self._open(self.naming and self.naming.trees)
+        if earlier := self.naming:
+            self._open(earlier.trees)
+            self._try(lambda: self.naming and self.naming.follow(earlier))
+            self._ask()
 
     def _cells_chosen(self) -> None:
         try:

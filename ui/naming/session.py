@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,12 @@ class Naming:
                 raise UserError(text.format(cells=layer.name(), trees=self.trees.name()))
         self.cells, self._cells, self._saved_cells = layer, cells, saved
         self.found = self._estimate(self.answers)
+
+    def follow(self, earlier: Naming) -> None:
+        """Save what follows from answers that were edited elsewhere since `earlier` read them."""
+        if np.array_equal(self.ids, earlier.ids):  # a deleted answer is no recorded genus
+            self.answers = replace(self.answers, recorded=earlier.answers.recorded)
+        self._apply(self.answers, np.empty(0, int))
 
     def question(self) -> Question:
         found = self.found
