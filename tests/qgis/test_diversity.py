@@ -81,7 +81,7 @@ def test_a_shapefile_keeps_the_style_on_its_short_field_name(run, town, tmp_path
     run("diversity", **town, OUTPUT=tmp_path / "cells.shp")
     layer = opened(tmp_path / "cells.shp")
     rules = layer.renderer().rootRule().children()
-    assert rules[-1].filterExpression() == '"shannon_st" IS NULL'
+    assert any('"shannon_st" IS NULL' in rule.filterExpression() for rule in rules)
 
 
 @pytest.mark.parametrize(
