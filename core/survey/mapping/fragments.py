@@ -6,10 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .parameters import Merging
-from .rays import Rays
+from .rays import Rays, wrapped
 from .triangulation import Triangulation
 
 ONE_TREE_M = 1.2  # stems, forks and stakes closer than this are one tree
+STEMS_M = 0.9  # and so much of that shows across the line of sight, on average
 
 
 def pairs_within(place: np.ndarray, reach: float) -> np.ndarray:
@@ -36,18 +37,24 @@ def join_fragments(
     same_pass = np.abs(passed[a] - passed[b]) < p.same_pass_m
     close = np.flatnonzero((mahalanobis < p.relay_sigmas) & same_pass)
 
-    frames: list[set[int]] = [set() for _ in passed]
-    for own, frame in zip(track.tolist(), rays.frame.tolist()):
-        frames[own].add(frame)
+    box_in: list[dict[int, int]] = [{} for _ in passed]  # for each track, by frame
+    for box, (own, frame) in enumerate(zip(track.tolist(), rays.frame.tolist())):
+        box_in[own][frame] = box
     # Sharpest first, each track joins one that stands alone, so that no vague one links two trees.
     root = np.arange(len(passed))
     for pair in close[np.lexsort([mahalanobis[close], fit.depth_m[vague[close]]])]:
         joiner, host = vague[pair], sharp[pair]
-        # Boxes side by side in several frames are two trees, unless they all but touch.
-        shared = len(frames[joiner] & frames[host])
-        side_by_side = shared > 1 and abs(gap[pair]) >= ONE_TREE_M
+        # Boxes well apart in several frames are two trees.
+        shared = [(box_in[joiner][n], box_in[host][n]) for n in box_in[joiner].keys() & box_in[host]]
+        apart = sum(_aside_m(rays, *boxes, fit.place[host]) >= STEMS_M for boxes in shared)
+        side_by_side = apart > 1 and abs(gap[pair]) >= ONE_TREE_M
         single = not shared or (mahalanobis[pair] < p.sigmas and not side_by_side)
         if single and root[joiner] == joiner and root[host] == host:
             root[joiner] = host
-            frames[host] |= frames[joiner]
+            box_in[host] = {**box_in[joiner], **box_in[host]}
     return np.unique(root, return_inverse=True)[1][track]
+
+
+def _aside_m(rays: Rays, box: int, other: int, place: complex) -> float:
+    """How far apart two boxes of one frame are, at the range of a place."""
+    return abs(wrapped(rays.bearing[box] - rays.bearing[other]) * (place - rays.origin[box]))

@@ -108,7 +108,7 @@ class MultiView:
     length_power: float = 0.25  # its gain is divided by its number of boxes, to this power
     width_ratio: float = 0.6  # the spread of trunks' widths, as a logarithm
     top_m: float = 1.5  # and of their tops
-    place_m: float = 0.3  # the standard error of a hypothesis, seen from another camera
+    place_m: float = 0.2  # the standard error of a hypothesis, seen from another camera
     bearing_cost: float = 4.0  # of the logarithm of Student's t
     bearing_tail: float = 7.0
     shape_cost: float = 1.3  # of the logarithm of a Cauchy distribution, whose scales are:
@@ -116,11 +116,11 @@ class MultiView:
     fork_m: float = 0.5
     tilt_rad: float = 0.01
     girth_ratio: float = 0.3
-    ground_ratio: float = 0.2  # of the camera's height: how uneven the ground is,
+    ground_ratio: float = 0.3  # of the camera's height: how uneven the ground is,
     ground_per_m: float = 0.01  # and more far off
     sunk_cost: float = 1.5  # of the logarithm of a Cauchy distribution, for a foot below it
-    deepest: float = 4.0  # in those scales, beyond which no foot is
-    raised_cost: float = 0.5  # and above it
+    deepest: float = 3.0  # in those scales, beyond which no foot is
+    raised_cost: float = 0.8  # and above it
 
 
 @dataclass(frozen=True)
