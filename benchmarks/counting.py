@@ -1,5 +1,6 @@
-"""Counting accuracy: `scripts/benchmark counting [simulated|poor|rendered|real]`.
+"""Counting accuracy: `scripts/benchmark counting RUN`.
 
+The runs `real` and `photos` use real drives; `simulated`, `poor`, `rendered` and `panoramas` do not.
 The method was tuned on seeds below 1000. These runs use others.
 """
 
@@ -28,7 +29,7 @@ from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.paper import count_in_band
 from streettrees.survey.segments import cut_segments
 
-from . import real_drives
+from . import photo_counts, real_drives
 from .harness import DATA, print_table
 
 FIRST_SEED = 1000
@@ -169,9 +170,9 @@ def clips() -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    runs = ["simulated", "poor", "rendered", "real"]
+    runs = ["simulated", "poor", "rendered", "panoramas", "real", "photos"]
     parser.add_argument("run", nargs="?", choices=runs, default="simulated")
-    parser.add_argument("--routes", type=int, help="by default 20, or 3 when rendered")
+    parser.add_argument("--routes", type=int, help="streets, or sets of photos of each real drive")
     parser.add_argument("--spacing", type=float, help="metres between simulated photos")
     parser.add_argument("--plain", action="store_true", help="streets as `make_scenario` says")
     parser.add_argument("--no-features", action="store_true", help="from the boxes and GPS alone")
@@ -179,6 +180,10 @@ def main() -> None:
     if chosen.run == "real":
         real_drives.main()
         print_table(["Clip", "Left", "Right", "Offsets (m)"], clips())
+    elif chosen.run == "photos":
+        photo_counts.real(chosen.routes or 1)
+    elif chosen.run == "panoramas":
+        photo_counts.panoramas(chosen.routes or 2, FIRST_SEED)
     elif chosen.run == "rendered":
         headers = ["Seed", "Camera", "Passes", "True", "Counted", "Matched", *POSITION]
         print_table(headers, rendered(chosen.routes or 3))

@@ -7,6 +7,7 @@ import json
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -50,20 +51,22 @@ class RealDrive:
     folder: Path
     ground: Proj
     route: np.ndarray  # east + 1j * north, in metres
+    route_s: np.ndarray  # the time of each of its fixes, from the first
     trees: list[dict[str, str]]
     woods: list[dict]
 
     @classmethod
     def named(cls, name: str) -> RealDrive:
         folder = DATA / "drives" / name
-        points = ElementTree.parse(folder / "track.gpx").iterfind(".//{*}trkpt")
+        points = ElementTree.parse(folder / "track.gpx").findall(".//{*}trkpt")
         lon, lat = np.array([[point.get("lon"), point.get("lat")] for point in points], float).T
+        time = np.array([datetime.fromisoformat(p.findtext("{*}time")).timestamp() for p in points])
         ground = Proj(proj="aeqd", lon_0=lon[0], lat_0=lat[0], ellps="WGS84")
         east, north = ground(lon, lat)
         with (folder / "trees.csv").open(encoding="utf-8") as file:
             trees = list(csv.DictReader(file))
         woods = json.loads((folder / "woods.json").read_text(encoding="utf-8"))
-        return cls(folder, ground, east + 1j * north, trees, woods)
+        return cls(folder, ground, east + 1j * north, time - time[0], trees, woods)
 
     def places(self, lonlat: np.ndarray) -> np.ndarray:
         east, north = self.ground(*np.reshape(lonlat, (-1, 2)).astype(float).T)
@@ -78,9 +81,9 @@ class RealDrive:
     def score(self, lonlat: np.ndarray) -> Score:
         """A leftover that matches an ignored tree, or stands in the woods, counts neither way."""
         found, (ids, street) = self.places(lonlat), self.true("street")
-        right = _match(found, street)
+        right = match(found, street)
         leftovers = [row for row in range(len(found)) if row not in right]
-        ignored = _match(found[leftovers], self.true("ignore")[1])
+        ignored = match(found[leftovers], self.true("ignore")[1])
         return Score(
             errors_m=[abs(found[row] - street[tree]) for row, tree in right.items()],
             false=[
@@ -104,7 +107,7 @@ class RealDrive:
         )
 
 
-def _match(found: np.ndarray, true: np.ndarray) -> dict[int, int]:
+def match(found: np.ndarray, true: np.ndarray) -> dict[int, int]:
     """The true tree of each found one, one to one and the closest pairs first."""
     apart = np.abs(found[:, None] - true)
     matches: dict[int, int] = {}

@@ -45,7 +45,9 @@ def join_fragments(
     for pair in close[np.lexsort([mahalanobis[close], fit.depth_m[vague[close]]])]:
         joiner, host = vague[pair], sharp[pair]
         # Boxes well apart in several frames are two trees.
-        shared = [(box_in[joiner][n], box_in[host][n]) for n in box_in[joiner].keys() & box_in[host]]
+        shared = [
+            (box_in[joiner][n], box_in[host][n]) for n in box_in[joiner].keys() & box_in[host]
+        ]
         apart = sum(_aside_m(rays, *boxes, fit.place[host]) >= STEMS_M for boxes in shared)
         side_by_side = apart > 1 and abs(gap[pair]) >= ONE_TREE_M
         single = not shared or (mahalanobis[pair] < p.sigmas and not side_by_side)

@@ -11,10 +11,10 @@ import numpy as np
 from ...compute.array_cache import ArrayCache, open_cache
 from ...media.source import FrameSource
 from .feature_tracks import FeatureTracks
-from .features import NO_MATCHES, PANORAMA_BAND, Picture, match_keypoints, track_corners
+from .features import NO_MATCHES, Picture, match_keypoints, track_corners
 
-VERSION = 1  # raise it whenever two pictures would give other matches
-CORNER_PIXELS, KEYPOINT_PIXELS = 130_000, 250_000  # in the part of a picture that is compared
+VERSION = 2  # raise it whenever two pictures would give other matches
+FLAT_PIXELS, PANORAMA_PIXELS = 130_000, 800_000  # of a picture when compared; more gave no more
 
 
 class Matcher:
@@ -24,8 +24,7 @@ class Matcher:
         self, source: FrameSource, frames: np.ndarray, cache: ArrayCache, far: bool, panoramic: bool
     ) -> None:
         width, height = source.size
-        compared = width * height * (np.ptp(PANORAMA_BAND) if panoramic else 1)
-        zoom = min(np.sqrt((KEYPOINT_PIXELS if far else CORNER_PIXELS) / compared), 1)
+        zoom = min(np.sqrt((PANORAMA_PIXELS if panoramic else FLAT_PIXELS) / (width * height)), 1)
         self.size = max(round(width * zoom), 1), max(round(height * zoom), 1)
         self._pixel, self._far, self._panoramic = width / self.size[0], far, panoramic
         self._cache, self._frames = cache, frames.tolist()
