@@ -1,6 +1,6 @@
 """Counting accuracy: `scripts/benchmark counting RUN`.
 
-The runs `real` and `photos` use real drives; `simulated`, `poor`, `rendered` and `panoramas` do not.
+`real` and `photos` use real drives; `simulated`, `poor`, `rendered` and `panoramas` do not.
 The method was tuned on seeds below 1000. These runs use others.
 """
 
@@ -24,8 +24,8 @@ from streettrees.counts.accuracy import Counts
 from streettrees.geometry.linear_referencing import Lines
 from streettrees.survey.capture import Capture
 from streettrees.survey.counting import count_trees
-from streettrees.survey.mapping.feature_tracks import FeatureTracks
 from streettrees.survey.mapping.locating import locate_trees
+from streettrees.survey.mapping.odometry.feature_tracks import FeatureTracks
 from streettrees.survey.paper import count_in_band
 from streettrees.survey.segments import cut_segments
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from streettrees.survey.mapping.feature_tracks import FeatureTracks
-from streettrees.survey.mapping.features import NO_MATCHES
+from streettrees.survey.mapping.odometry.feature_tracks import FeatureTracks
+from streettrees.survey.mapping.odometry.features import NO_MATCHES
 
 from .scenarios import SIZE, Recording
 from .street import Street

@@ -18,7 +18,7 @@ from ..media.source import FrameSource, NoPictures, duration_s
 from ..telemetry.fixes import Fixes
 from ..telemetry.trajectory import Trajectory
 from .detections import Detections
-from .mapping.feature_tracks import FeatureTracks
+from .mapping.odometry.feature_tracks import FeatureTracks
 from .sync.egomotion import Motion
 
 

@@ -27,8 +27,8 @@ from .detections import Detections
 from .diameters import edges
 from .export.frames import keep, kept_frames
 from .frame_choice import frames_to_scan
-from .mapping.feature_tracks import FeatureTracks, far_apart
-from .mapping.matcher import open_matcher
+from .mapping.odometry.feature_tracks import FeatureTracks, far_apart
+from .mapping.odometry.matcher import open_matcher
 from .visibility import clear_halves, thumbnail
 
 VERSION = 3  # raise it whenever a detector file would give another record for a frame

@@ -15,12 +15,12 @@ from ...schema import STREET_DISTANCE_M
 from ...telemetry.trajectory import Trajectory
 from ..capture import CameraStream, Capture, each_stream
 from .parameters import FITTED, Merging, Parameters
-from .passes import match_passes, refuted
+from .repeats.passes import match_passes, refuted
+from .repeats.rigs import fuse_cameras
+from .repeats.years import day_of, superseded
 from .results import GONE, NOT_CONFIRMED, LeftOut, Trees
-from .rigs import fuse_cameras
 from .streams import StreamMap, map_stream
 from .tree_filter import CANDIDATE, COUNTED
-from .years import day_of, superseded
 
 GPS_ERROR_M = 2.5  # of an ordinary receiver; a track does not reveal its own drift
 BETWEEN_CAPTURES_M = 1000.0  # of made-up driving, so that another capture is another pass

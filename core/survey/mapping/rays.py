@@ -13,7 +13,7 @@ import numpy as np
 from ...cameras.model import CameraModel
 from ...telemetry.trajectory import Trajectory
 from ..detections import Detections
-from .feature_tracks import far_apart
+from .odometry.feature_tracks import far_apart
 from .parameters import Noise
 
 LEAST_WEIGHT = 1e-3  # keeps a fit at a standstill solvable

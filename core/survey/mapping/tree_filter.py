@@ -46,11 +46,12 @@ def judge(
     found["verdict"], found["place"], found["error_m"] = NOTHING, fit.place, fit.error_m()
     evidence = np.where(echoes(seen, track, p), 0, seen.confidence)
     yaw = model.yaw + poses.yaw
-    # A photo is worth more than a frame of video, as nothing near it repeats its errors.
-    weight = poses.weight * poses.strides.clip(1, p.most_strides) ** p.stride_power
+    weight, worst_error_m = poses.weight, p.worst_error_m
+    if poses.far_apart:  # a photo is worth more than a frame, as nothing near it repeats its errors
+        weight = weight * poses.strides.clip(1, p.most_strides) ** p.stride_power
+        worst_error_m = p.worst_photo_error_m
     least_confidence = p.leniency * seen.threshold
     boxes_of = np.split(np.argsort(track, kind="stable"), np.cumsum(np.bincount(track))[:-1])
-    worst_error_m = p.worst_photo_error_m if poses.far_apart else p.worst_error_m
     for number in np.flatnonzero(found["error_m"] < worst_error_m):
         boxes, candidate = boxes_of[number], found[number]
         span = poses.distance[rays.frame[boxes[[0, -1]]]] + [-NEARBY_M, NEARBY_M]
@@ -75,15 +76,13 @@ def judge(
 
         # A vague position must be well inside the street, or park trees would stray in.
         sideways_m = fit.depth_m[number] * abs((fit.sight[number] / ahead[abreast]).imag)
+        turned_away = np.sin(yaw[frames[abreast]]) * np.sign(local[abreast].imag) <= -SIDEWAYS
         shape = shape_verdict(rays, boxes, candidate["place"], model.height_m, p)
         if shape != COUNTED:
             candidate["verdict"] = shape
         elif abs(local[abreast]) + max(sideways_m - p.vague_m, 0) > street_m:
             candidate["verdict"] = TOO_FAR
-        elif (
-            not model.panoramic
-            and np.sin(yaw[frames[abreast]]) * np.sign(local[abreast].imag) <= -SIDEWAYS
-        ):
+        elif turned_away and not model.panoramic:
             candidate["verdict"] = OTHER_SIDE  # which a side camera glimpses at a corner
         else:
             clear = candidate["confidence"] >= least_confidence

@@ -5,6 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from simulation.drives import Faults, scanned, with_stream
 from simulation.render import film
@@ -14,11 +16,12 @@ from simulation.trip import Trip, gps_fixes, make_trip
 from streettrees.cameras.camera import AROUND, Camera
 from streettrees.cameras.lenses import LENSES, PANORAMA, Lens
 from streettrees.cameras.model import CameraModel
-from streettrees.survey.mapping.feature_tracks import FeatureTracks
-from streettrees.survey.mapping.features import Picture, match_keypoints, track_corners
 from streettrees.survey.mapping.locating import locate_trees
-from streettrees.survey.mapping.orientation import mounting, travel_directions
+from streettrees.survey.mapping.odometry.feature_tracks import FeatureTracks
+from streettrees.survey.mapping.odometry.features import Picture, match_keypoints, track_corners
+from streettrees.survey.mapping.odometry.orientation import mounting, travel_directions
 from streettrees.survey.mapping.rays import wrapped
+from tests.core.passes import drive_past, motion
 
 FLAWLESS = Faults(trunk=5, lookalike=-9, twins=0, phantoms=0, small=5)
 STREET = make_street(np.random.default_rng(0), 120, {LEFT: 6, RIGHT: 6}, corners=1)
@@ -117,3 +120,17 @@ def test_a_held_frame_is_passed_over_and_its_points_are_followed_on():
 def test_blank_pictures_have_no_matches():
     blank = Picture(np.zeros((100, 200), np.uint8))
     assert len(track_corners(blank, blank)) == len(match_keypoints(blank, blank)) == 0
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 1000), st.sampled_from([None, 5]))
+def test_matches_that_are_all_false_leave_the_camera_on_its_route(seed, spacing):
+    capture = drive_past([30 - 5j], *motion((0, 0), (6, 60), fps=10 / (spacing or 1.5)))
+    seen, rng = capture.streams[0].detections, np.random.default_rng(seed)
+    frames = np.arange(len(seen.time))
+    matches = [rng.uniform(0, 500, (40, 2)) @ np.eye(2, 4) for _ in frames[1:]]
+    for rows in matches:
+        rows[:, 2:] = rows[:, :2] + rng.normal(0, 30, (40, 2))
+    features = FeatureTracks.linked(frames.tolist(), matches)
+    capture = with_stream(capture, detections=replace(seen, number=frames), features=features)
+    assert locate_trees([capture]).xy @ [1, 1j] == pytest.approx([30 - 5j], abs=1)

@@ -7,8 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
 
-from .fragments import pairs_within
-from .parameters import Merging
+from ..fragments import pairs_within
+from ..parameters import Merging
 from .years import YEARS_APART
 
 NEW_TREE = 1000  # the cost of leaving a tree unmatched, to which other costs are scaled

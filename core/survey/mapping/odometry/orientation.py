@@ -11,11 +11,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ...cameras.model import CameraModel
+from ....cameras.model import CameraModel
+from ..rays import wrapped
 from .feature_tracks import FeatureTracks
-from .rays import wrapped
 
-FEWEST_INLIERS = 12
+FEWEST_INLIERS = 12  # that tie two frames together
 INLIER_PX = 3.0  # wide, as the lens is not yet calibrated
 OFF_PLANE = 0.25  # the least cosine to the lens's axis, ahead or behind, of a ray that is used
 STEEPEST = 0.4  # the sine of a believable direction of travel above the picture's horizon
@@ -90,6 +90,15 @@ def mounting(yaw: np.ndarray, heading: np.ndarray) -> tuple[float, np.ndarray]:
         return usual, wrapped(compass - heading - usual)
     nearest = np.rint(np.interp(np.arange(len(yaw)), known, np.arange(len(known)))).astype(int)
     return usual, wrapped(yaw[known[nearest]] - usual)
+
+
+def compass_yaw(compass: np.ndarray, heading: np.ndarray) -> float:
+    """The yaw that a compass's degrees give, if they are alive and keep to one; or else ahead."""
+    known = np.isfinite(compass)
+    if len(np.unique(compass[known])) < 2:
+        return 0.0
+    yaw, share = _mode(np.radians(90 - compass[known]) - heading[known])
+    return yaw if share >= STEADY_SHARE else 0.0
 
 
 def _mode(angles: np.ndarray) -> tuple[float, float]:

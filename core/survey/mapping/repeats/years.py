@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...cameras.model import CameraPath
-from ..capture import Capture, each_stream
-from .rays import wrapped
-from .results import TOO_FAINT, TOO_FAR
+from ....cameras.model import CameraPath
+from ...capture import Capture, each_stream
+from ..rays import wrapped
+from ..results import TOO_FAINT, TOO_FAR
 
 YEARS_APART = 500  # days. Within that, a tree that one pass lacks is more likely hidden than gone
 IN_SIGHT = 1.4  # times the street distance: from so far, a camera would have found a trunk

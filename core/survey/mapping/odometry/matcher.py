@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import cv2
 import numpy as np
 
-from ...compute.array_cache import ArrayCache, open_cache
-from ...media.source import FrameSource
+from ....compute.array_cache import ArrayCache, open_cache
+from ....media.source import FrameSource
 from .feature_tracks import FeatureTracks
 from .features import NO_MATCHES, Picture, match_keypoints, track_corners
 

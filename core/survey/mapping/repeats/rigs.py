@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .fragments import ONE_TREE_M, pairs_within
-from .parameters import Merging
-from .tree_filter import COUNTED
+from ..fragments import ONE_TREE_M, pairs_within
+from ..parameters import Merging
+from ..tree_filter import COUNTED
 
 
 def fuse_cameras(cameras: Sequence[np.ndarray], p: Merging) -> tuple[np.ndarray, list[np.ndarray]]:

@@ -1,8 +1,4 @@
-"""Visual odometry: a stream's lens and poses, by bundle adjustment of its feature tracks.
-
-A GPS gives a heading to a few degrees, and worse in a bend, which puts a trunk metres off. The
-pictures give each turn to a tenth of a degree, and with the GPS they show the focal length.
-"""
+"""Bundle adjustment of a whole stream, a window of frames at a time: the lens, then the poses."""
 
 from __future__ import annotations
 
@@ -10,9 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...cameras.lenses import UNKNOWN_LENS
-from ...cameras.model import CameraModel
-from ...progress import Progress
+from ....cameras.lenses import UNKNOWN_LENS
+from ....cameras.model import CameraModel
+from ....progress import Progress
+from ..parameters import Parameters
+from ..rays import Poses
 from .bundle import (
     EAST,
     LOG_FOCAL,
@@ -28,14 +26,18 @@ from .bundle import (
     with_shared,
 )
 from .feature_tracks import FeatureTracks
-from .parameters import Parameters
-from .rays import Poses
+from .orientation import FEWEST_INLIERS
 
 WINDOW, MARGIN = 80, 10  # frames adjusted together, and more on either side that are not kept
 LENS_WINDOWS = 3  # those that turn most
-FEWEST_INLIERS = 12  # that tie two frames together
+TIED_SHARE = 0.2  # of the frames must have matches that agree, for those to be believed
 LONGEST_STEP_M = 30.0  # frames further apart are not tied by their GPS either
 FIXED = 1e-5  # the sigma of what is not fitted
+
+
+def tied_frames(tracks: FeatureTracks, count: int) -> np.ndarray:
+    """Which frames have enough points in common with those before."""
+    return np.bincount(tracks.sightings["frame"], minlength=count) >= FEWEST_INLIERS
 
 
 def fit_lens(
@@ -44,7 +46,7 @@ def fit_lens(
     """The lens and the mount. A `stated` lens stands unless the pictures clearly contradict it."""
     p, c = parameters.adjustment, parameters.calibration
     windows = [np.arange(start, stop) for start, stop in _windows(len(poses.place))]
-    tied = np.bincount(tracks.sightings["frame"], minlength=len(poses.place)) >= FEWEST_INLIERS
+    tied = tied_frames(tracks, len(poses.place))
     turns = np.where(tied, np.abs(np.gradient(poses.heading)) + 1e-3, 0)
     windows.sort(key=lambda frames: -turns[frames].sum())
     frames = np.sort(np.concatenate(windows[:LENS_WINDOWS]))
@@ -60,6 +62,8 @@ def fit_lens(
     ]
     prior = _prior(poses, frames, model, np.array(sigmas), parameters)
     bundle = adjust(tracks.of_frames(frames), model, prior, p, fit_lens=not model.panoramic)
+    if not _supported(bundle):
+        return model
     fitted = with_shared(model, bundle.shared)
     if model.panoramic:
         return fitted._replace(focal=model.focal, distortion=model.distortion)
@@ -82,14 +86,16 @@ def fit_poses(
 ) -> Poses:
     """The poses as the pictures correct them. Pitch and roll are measured from the road's slope."""
     count, p = len(poses.place), parameters.adjustment
-    fitted, tied = np.zeros((count, 6)), np.zeros(count, bool)
+    prior = _prior(poses, np.arange(count), model, np.full(5, FIXED), parameters)
+    fitted, tied = prior.poses(), np.zeros(count, bool)
     for start, stop in progress.each(_windows(count)):
         frames = np.arange(max(start - MARGIN, 0), min(stop + MARGIN, count))
         prior = _prior(poses, frames, model, np.full(5, FIXED), parameters)
         bundle = adjust(tracks.of_frames(frames), model, prior, p, fit_lens=False)
-        kept = (frames >= start) & (frames < stop)
-        fitted[start:stop] = _on_level_road(bundle, poses.heading[frames], p.road_m)[kept]
-        tied[start:stop] = bundle.inliers[kept] >= FEWEST_INLIERS
+        if _supported(bundle):
+            kept = (frames >= start) & (frames < stop)
+            fitted[start:stop] = _on_level_road(bundle, poses.heading[frames], p.road_m)[kept]
+            tied[start:stop] = bundle.inliers[kept] >= FEWEST_INLIERS
 
     place = fitted[:, EAST] + 1j * fitted[:, NORTH]
     steps = np.where(tied[1:], np.abs(np.diff(place)), np.diff(poses.distance))
@@ -106,6 +112,10 @@ def fit_poses(
         pitch=fitted[:, PITCH] - model.pitch,
         roll=fitted[:, ROLL] - model.roll,
     )
+
+
+def _supported(bundle: Bundle) -> bool:
+    return bool(np.mean(bundle.inliers[1:] >= FEWEST_INLIERS) >= TIED_SHARE)
 
 
 def _windows(count: int) -> list[tuple[int, int]]:

@@ -24,7 +24,7 @@ SIGHTING = np.dtype(
 
 def far_apart(distance: np.ndarray) -> bool:
     """Whether frames at these distances are too far apart to track, for most of the way."""
-    steps = np.diff(distance)
+    steps = np.diff(distance).clip(max=4 * TRACKABLE_M)  # a blind stretch counts for little
     return bool(steps[steps > TRACKABLE_M].sum() > steps.sum() / 2)
 
 

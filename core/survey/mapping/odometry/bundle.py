@@ -14,9 +14,9 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial.transform import Rotation
 
-from ...cameras.model import CameraModel
+from ....cameras.model import CameraModel
+from ..parameters import Adjustment
 from .feature_tracks import FeatureTracks
-from .parameters import Adjustment
 
 # The unknowns: six for each frame, and then five that all frames share.
 EAST, NORTH, UP, YAW, PITCH, ROLL = range(6)
@@ -39,6 +39,13 @@ class Prior:
     angle_sigma: np.ndarray  # rows: how far the yaw, pitch and roll stray from the mount's
     shared: np.ndarray
     shared_sigma: np.ndarray
+
+    def poses(self) -> np.ndarray:
+        poses = np.zeros((len(self.place), 6))
+        poses[:, EAST], poses[:, NORTH] = self.place.real, self.place.imag
+        poses[:, ANGLES] = self.shared[MOUNT]
+        poses[:, YAW] += self.heading
+        return poses
 
 
 @dataclass(frozen=True)
@@ -64,11 +71,7 @@ def adjust(
 ) -> Bundle:
     """Start from the prior. The loss narrows step by step, until it can tell the outliers."""
     seen, count = tracks.sightings, len(prior.place)
-    poses = np.zeros((count, 6))
-    poses[:, EAST], poses[:, NORTH] = prior.place.real, prior.place.imag
-    poses[:, ANGLES] = prior.shared[MOUNT]
-    poses[:, YAW] += prior.heading
-    unknowns = np.r_[poses.ravel(), prior.shared]
+    unknowns = np.r_[prior.poses().ravel(), prior.shared]
     poses, shared = unknowns[: 6 * count].reshape(-1, 6), unknowns[6 * count :]  # views
     design, target, sigma, robust = _prior_equations(prior, p)
     inverse_depth = np.full(seen["point"].max(initial=0) + 1, USUAL_INVERSE_DEPTH)
