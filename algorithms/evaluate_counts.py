@@ -20,6 +20,7 @@ class EvaluateCounts(Tool):
     TITLE = tr("Evaluate counts")
     GROUP = Group.CHECK
     TAGS = tr("count,accuracy,validation,mae,tcdca,ground truth,check")
+    PAGE = "counting"
     HELP = tr("""
         Compares the counted trees of street segments with their true numbers.
 

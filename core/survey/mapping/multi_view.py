@@ -1,13 +1,15 @@
-"""Which boxes show one trunk, in photos too far apart to track it: hypothesise and verify.
+"""Which boxes show one trunk, by multi-view geometry: hypothesise and verify.
 
 Any two rays that meet are a hypothesis. It gains from each frame with a box of the right bearing
 and shape there, and from feet that stand on the ground. The best hypotheses take their boxes first,
-as in sequential RANSAC. A box that is left over is a track of its own.
+as in sequential RANSAC. A box that is left over is a track of its own. Unlike a tracker this needs
+no close frames, and cannot creep from a trunk to its stake; but it needs good poses.
 """
 
 from __future__ import annotations
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,49 +18,68 @@ from .parameters import MultiView
 from .rays import Rays, wrapped
 
 NEAREST_M, FARTHEST_M = 1.5, 50.0
-PARTNER_FRAMES = 2  # either way, in which a box's second ray is looked for
-MOST_FRAMES = 12  # either way, in which a hypothesis is verified
-BATCH = 200  # boxes, whose hypotheses are verified at once
+BATCH = 100  # boxes, whose hypotheses are verified at once
 TRUNK_TOP_M, TRUNK_WIDTH_M = 1.2, 0.45  # a usual box: its top above the camera, and its width
 
-# A hypothesis's boxes, its seed first, each with the log likelihood that it gains.
-Support = list[tuple[int, float]]
+
+class Reach(NamedTuple):
+    """Frames either way."""
+
+    partners: int  # in which a box's second ray is looked for
+    witnesses: int  # in which a hypothesis is verified
 
 
-def associate_views(rays: Rays, p: MultiView) -> np.ndarray:
+PHOTOS, VIDEO = Reach(2, 12), Reach(4, 20)
+
+
+class Support(NamedTuple):
+    """The boxes of all hypotheses, end to end. Each hypothesis's seed comes first."""
+
+    box: np.ndarray
+    gain: np.ndarray  # in log likelihood
+    size: np.ndarray  # of each hypothesis
+
+
+def associate_views(rays: Rays, reach: Reach, p: MultiView) -> np.ndarray:
     """The track of each box, numbered from 0."""
-    count = len(rays.frame)
-    support: list[Support] = []
-    for start in range(0, count, BATCH):
-        seed, range_m = hypotheses(rays, np.arange(start, min(start + BATCH, count)))
-        support += _verified(rays, seed, range_m, p)
-    return select(support, count, p)
+    boxes = np.arange(len(rays.frame))
+    batches = [
+        _verified(rays, *hypotheses(rays, batch, reach.partners), reach.witnesses, p)
+        for batch in np.split(boxes, boxes[BATCH::BATCH])
+    ]
+    return select(Support(*map(np.concatenate, zip(*batches))), len(boxes), p)
 
 
-def select(support: list[Support], count: int, p: MultiView) -> np.ndarray:
+def select(support: Support, count: int, p: MultiView) -> np.ndarray:
     """Lazy greedy selection: a hypothesis that has lost boxes waits its turn again."""
 
-    def merit(boxes: Support) -> float:
+    def merit(gain: np.ndarray, size: np.ndarray) -> np.ndarray:
         # An evenly planted row also fits a longer row far behind it, with more boxes but worse.
-        return sum(gain for _, gain in boxes) / (len(boxes) - 1) ** p.length_power
+        return gain / (size - 1) ** p.length_power
 
-    track, free = np.arange(count), [True] * count
-    queue = [(-merit(boxes), number, boxes) for number, boxes in enumerate(support)]
+    starts = np.cumsum(support.size) - support.size
+    usable = support.size > 1
+    merits = merit(np.add.reduceat(support.gain, starts)[usable], support.size[usable])
+    sizes = support.size[usable].tolist()
+    queue = list(zip((-merits).tolist(), starts[usable].tolist(), sizes, sizes))
     heapq.heapify(queue)
+    track, free = np.arange(count), np.ones(count, bool)
     while queue and -queue[0][0] > p.least_gain:
-        _, number, boxes = heapq.heappop(queue)
-        seed, left = boxes[0][0], [(box, gain) for box, gain in boxes if free[box]]
-        if len(left) == len(boxes):
-            for box, _ in boxes:
-                track[box], free[box] = seed, False
-        elif free[seed] and len(left) > 1:
-            heapq.heappush(queue, (-merit(left), number, left))
+        _, start, size, expected = heapq.heappop(queue)
+        if not free[seed := support.box[start]]:
+            continue
+        rows = start + np.flatnonzero(free[support.box[start : start + size]])
+        if len(rows) == expected:
+            track[support.box[rows]], free[support.box[rows]] = seed, False
+        elif len(rows) > 1:
+            lowered = merit(support.gain[rows].sum(), np.array(len(rows)))
+            heapq.heappush(queue, (-float(lowered), start, size, len(rows)))
     return np.unique(track, return_inverse=True)[1]
 
 
-def hypotheses(rays: Rays, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def hypotheses(rays: Rays, boxes: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """Each of these boxes with each range at which a ray from further off crosses its own."""
-    row, other = _boxes_around(rays.frame, rays.frame[boxes], PARTNER_FRAMES)
+    row, other = _boxes_around(rays.frame, rays.frame[boxes], reach)
     seed = boxes[row]
     baseline = rays.origin[other] - rays.origin[seed]
     parallax = np.sin(rays.bearing[other] - rays.bearing[seed])
@@ -70,9 +91,11 @@ def hypotheses(rays: Rays, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return seed[met], own[met]
 
 
-def _verified(rays: Rays, seed: np.ndarray, range_m: np.ndarray, p: MultiView) -> list[Support]:
+def _verified(
+    rays: Rays, seed: np.ndarray, range_m: np.ndarray, reach: int, p: MultiView
+) -> Support:
     place = rays.origin[seed] + range_m * np.exp(1j * rays.bearing[seed])
-    row, box = _boxes_around(rays.frame, rays.frame[seed], MOST_FRAMES)
+    row, box = _boxes_around(rays.frame, rays.frame[seed], reach)
     towards = place[row] - rays.origin[box]
     distance = np.abs(towards).clip(NEAREST_M)
     sigma = np.hypot(np.hypot(rays.box_sigma[box], rays.heading_sigma[box]), p.place_m / distance)
@@ -84,17 +107,19 @@ def _verified(rays: Rays, seed: np.ndarray, range_m: np.ndarray, p: MultiView) -
     gain -= _shape_cost(rays, seed[row], range_m[row], box, distance, p)
     gain -= _ground_cost(rays, box, distance, p)
 
-    # The best box of each frame.
+    # The best box of each frame, after the seed's own.
     order = np.lexsort([-gain, rays.frame[box], row])
     order = order[gain[order] > 0]
-    first = (np.diff(row[order], prepend=-1) != 0) | (
-        np.diff(rays.frame[box[order]], prepend=-1) != 0
-    )
+    next_row, next_frame = (np.diff(v[order], prepend=-1) != 0 for v in (row, rays.frame[box]))
+    best = order[next_row | next_frame]
     own = -_ground_cost(rays, seed, range_m, p) - _size_cost(rays, seed, range_m, p)
-    support = [[pair] for pair in zip(seed.tolist(), own.tolist())]
-    for number, *pair in zip(*(values[order[first]].tolist() for values in (row, box, gain))):
-        support[number].append(tuple(pair))
-    return [boxes for boxes in support if len(boxes) > 1]
+    row, box, gain = (
+        np.r_[np.arange(len(seed)), row[best]],
+        np.r_[seed, box[best]],
+        np.r_[own, gain[best]],
+    )
+    order = np.argsort(row, kind="stable")
+    return Support(box[order].astype(np.int32), gain[order].astype(np.float32), np.bincount(row))
 
 
 def _shape_cost(

@@ -101,7 +101,7 @@ class Tracking:
 
 @dataclass(frozen=True)
 class MultiView:
-    """Association in photos."""
+    """Association by hypothesis and verification."""
 
     gain: float = 10.0  # the log likelihood ratio of a box that fits exactly
     least_gain: float = 1.0  # of a hypothesis

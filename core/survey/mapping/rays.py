@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ...cameras.model import CameraModel
+from ...detection.around import ABOVE_DEG, BELOW_DEG
 from ...telemetry.trajectory import Trajectory
 from ..detections import Detections
 from .odometry.feature_tracks import far_apart
@@ -20,7 +21,8 @@ LEAST_WEIGHT = 1e-3  # keeps a fit at a standstill solvable
 LEAST_WIDTH_RAD = 1e-3
 LOWEST_FOOT = 0.98  # of the picture's height: a box that ends lower is cut off
 HIGHEST_TOP = 0.02
-LOWEST_IN_PANORAMA, HIGHEST_IN_PANORAMA = 0.705, 0.383  # it is searched from 38° down to 22° up
+# Shares of its height, a degree inside the band that is searched.
+LOWEST_IN_PANORAMA, HIGHEST_IN_PANORAMA = (89 + BELOW_DEG) / 180, (91 - ABOVE_DEG) / 180
 
 
 @dataclass(frozen=True)

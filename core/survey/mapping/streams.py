@@ -12,7 +12,7 @@ from ...telemetry.trajectory import Trajectory
 from ..capture import CameraStream
 from .calibration import calibrate, calibrate_ground
 from .fragments import join_fragments
-from .multi_view import associate_views
+from .multi_view import PHOTOS, VIDEO, associate_views
 from .odometry.estimate import estimate_camera
 from .parameters import Parameters
 from .rays import Poses, Rays
@@ -21,6 +21,9 @@ from .tree_filter import CANDIDATE, NOTHING, judge
 from .triangulation import Triangulation, triangulate
 
 JOINING_ROUNDS = 2  # joined tracks are better placed, and may then prove to be one
+# Video is tracked if fewer of its frames are adjusted, as only the tracker allows for their sway;
+# and at a walk, where many frames give little parallax.
+WELL_POSED, WALKING_STRIDES = 0.7, 0.5
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,9 @@ def map_stream(
 
 def _associate(rays: Rays, poses: Poses, model: CameraModel, p: Parameters) -> np.ndarray:
     if poses.far_apart:
-        return associate_views(rays, p.multi_view)
+        return associate_views(rays, PHOTOS, p.multi_view)
+    if poses.adjusted.mean() > WELL_POSED and np.median(poses.strides) > WALKING_STRIDES:
+        return associate_views(rays, VIDEO, p.multi_view)
     return track_boxes(rays, poses, p.tracking, last_first=model.facing != "rear")
 
 

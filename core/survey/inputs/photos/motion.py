@@ -11,8 +11,8 @@ from ....cameras.model import CameraModel
 from ....compute.array_cache import open_cache
 from ....progress import SILENT, Progress
 from ...capture import CameraStream
-from ...mapping.features import Picture, match_keypoints
-from ...mapping.orientation import relative_pose
+from ...mapping.odometry.features import Picture, match_keypoints
+from ...mapping.odometry.orientation import relative_pose
 from ...mapping.rays import wrapped
 from ...sync.egomotion import Motion
 

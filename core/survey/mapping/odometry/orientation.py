@@ -19,6 +19,8 @@ FEWEST_INLIERS = 12  # that tie two frames together
 INLIER_PX = 3.0  # wide, as the lens is not yet calibrated
 OFF_PLANE = 0.25  # the least cosine to the lens's axis, ahead or behind, of a ray that is used
 STEEPEST = 0.4  # the sine of a believable direction of travel above the picture's horizon
+SLIGHT_TURN_RAD = 0.1  # a pose that turns more may be the false one of two
+AS_GOOD = 0.9  # of the most inliers: among such poses, the one that turns least is taken
 STEADY_RAD, STEADY_SHARE = np.radians(30), 0.7  # a mounted camera keeps so close to one yaw
 
 
@@ -61,19 +63,38 @@ def relative_pose(
     if essential is None:
         return None
     *turns, shift = cv2.decomposeEssentialMat(essential[:3])
-    best = None
-    for turn in turns:
-        turned = start @ turn.T
-        for move in shift[:, 0], -shift[:, 0]:  # of the second camera, in its own axes
-            normal = _unit(np.cross(move, turned))
-            on_plane = np.abs(np.sum(normal * end, axis=1)) < tolerance
-            # A point in front of both cameras drifts away from the direction of the move.
-            agree = on_plane & (np.sum(np.cross(turned, end) * normal, axis=1) > -tolerance / 2)
-            level = turn[1, 1] > np.sqrt(1 - STEEPEST**2) and abs(move[1]) < STEEPEST
-            if level and agree.sum() >= (best[1].sum() + 1 if best else FEWEST_INLIERS):
-                leaving = turn.T @ move
-                best = (np.arctan2(leaving[0], leaving[2]), np.arctan2(move[0], move[2])), agree
-    return best
+    poses = [(turn, shift) for turn in turns]
+    if max(map(np.trace, turns)) < 1 + 2 * np.cos(SLIGHT_TURN_RAD):
+        poses += _poses_before_a_wall(*planes, tolerance)
+    trials = [
+        (turn, move, _agreeing(start @ turn.T, end, move, tolerance))
+        for turn, shift in poses
+        for move in _unit(np.r_[shift.T, -shift.T])  # of the second camera, in its own axes
+        if turn[1, 1] > np.sqrt(1 - STEEPEST**2) and abs(move[1]) < STEEPEST
+    ]
+    most = max((agree.sum() for *_, agree in trials), default=0)
+    if most < FEWEST_INLIERS:
+        return None
+    good = [trial for trial in trials if trial[2].sum() >= AS_GOOD * most]
+    turn, move, agree = max(good, key=lambda trial: (np.trace(trial[0]), trial[2].sum()))
+    leaving = turn.T @ move
+    return (np.arctan2(leaving[0], leaving[2]), np.arctan2(move[0], move[2])), agree
+
+
+def _poses_before_a_wall(start: np.ndarray, end: np.ndarray, tolerance: float) -> list[tuple]:
+    """A flat house front fits two poses, of which RANSAC finds either. The true one turns less."""
+    homography, _ = cv2.findHomography(start, end, cv2.USAC_DEFAULT, tolerance, maxIters=200)
+    if homography is None:
+        return []
+    _, turns, shifts, _ = cv2.decomposeHomographyMat(homography, np.eye(3))
+    return list(zip(turns, shifts))
+
+
+def _agreeing(start: np.ndarray, end: np.ndarray, move: np.ndarray, tolerance: float) -> np.ndarray:
+    """A point in front of both cameras drifts along its epipolar plane, away from the move."""
+    normal = _unit(np.cross(move, start))
+    on_plane = np.abs(np.sum(normal * end, axis=1)) < tolerance
+    return on_plane & (np.sum(np.cross(start, end) * normal, axis=1) > -tolerance / 2)
 
 
 def mounting(yaw: np.ndarray, heading: np.ndarray) -> tuple[float, np.ndarray]:

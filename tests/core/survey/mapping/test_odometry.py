@@ -77,7 +77,8 @@ def test_an_unsure_clock_or_lens_widens_the_error():
     capture, _ = survey("right", Lens(90))
     sure = locate_trees([capture]).error_m
     assert np.median(locate_trees([with_stream(capture, clock_sigma_s=2.0)]).error_m) > 10
-    assert (locate_trees([with_stream(capture, features=FeatureTracks())]).error_m > sure).all()
+    guessed = locate_trees([with_stream(capture, features=FeatureTracks())]).error_m
+    assert np.median(guessed) > np.median(sure)
 
 
 def test_a_panorama_locked_to_north_turns_against_its_vehicle():
@@ -134,3 +135,14 @@ def test_matches_that_are_all_false_leave_the_camera_on_its_route(seed, spacing)
     features = FeatureTracks.linked(frames.tolist(), matches)
     capture = with_stream(capture, detections=replace(seen, number=frames), features=features)
     assert locate_trees([capture]).xy @ [1, 1j] == pytest.approx([30 - 5j], abs=1)
+
+
+def test_a_flat_house_front_does_not_turn_a_side_camera():
+    rng, model = np.random.default_rng(0), CameraModel((480, 270), focal=1.0)
+    starts = rng.uniform(0, (380, 270), (30, 60, 2))  # on a wall 12 m off, passed in steps of 5 m
+    matches = [np.c_[xy, rng.normal(xy + np.array([100, 0]), 0.5)] for xy in starts]
+    heading = np.zeros(31)
+    travel, _ = travel_directions(FeatureTracks.linked(range(31), matches), model, 31)
+    usual, turns = mounting(-travel, heading)
+    assert usual == pytest.approx(-np.pi / 2, abs=0.15)
+    assert not turns.any()

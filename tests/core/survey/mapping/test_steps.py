@@ -6,6 +6,13 @@ import pytest
 from streettrees.cameras.model import CameraModel
 from streettrees.survey.mapping import tracker
 from streettrees.survey.mapping.fragments import join_fragments
+from streettrees.survey.mapping.multi_view import (
+    PHOTOS,
+    Support,
+    associate_views,
+    hypotheses,
+    select,
+)
 from streettrees.survey.mapping.parameters import FITTED
 from streettrees.survey.mapping.rays import Poses, Rays
 from streettrees.survey.mapping.tree_filter import track_confidence
@@ -76,3 +83,21 @@ def test_a_trunk_may_be_hidden_for_part_of_its_passing(frames, confidence):
     by_frame, ones = np.where(np.arange(20) < frames, 0.8, 0), np.ones(20)
     found = track_confidence(by_frame, 5 * ones, ones > 0, ones, FITTED.filtering)
     assert found == pytest.approx(confidence)
+
+
+def test_two_rays_that_cross_are_a_hypothesis_at_the_nearer_ones_range():
+    rays, _ = rays_past([30 - 5j])
+    seed, range_m = hypotheses(rays, np.arange(len(rays.frame)), reach=2)
+    assert range_m == pytest.approx(abs(30 - 5j - rays.origin[seed]), abs=0.02)
+    assert 0 not in seed  # every other camera is nearer
+
+
+def test_the_best_hypothesis_takes_its_boxes_and_the_next_keeps_what_is_left():
+    boxes, gains = [0, 1, 2, 3, 2, 4, 5, 1], [0, 9, 9, 0, 8, 5, 0, 7]
+    support = Support(np.array(boxes), np.array(gains, float), size=np.array([3, 3, 2]))
+    assert select(support, 6, FITTED.multi_view).tolist() == [0, 0, 0, 1, 1, 2]
+
+
+def test_a_single_box_is_a_track_of_its_own():
+    rays, _ = rays_past([64.3 - 5j])
+    assert associate_views(rays, PHOTOS, FITTED.multi_view).tolist() == [0]
