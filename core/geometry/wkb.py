@@ -91,6 +91,10 @@ def encode(shapes: Shapes) -> tuple[int, list[bytes]]:
     """The type code and a blob for each feature. Each ring becomes a polygon of its own."""
     kind = shapes.dimension + 1
     header = struct.pack("<BI", 1, kind) + (struct.pack("<I", 1) if kind == POLYGON else b"")
+    if kind == POINT and np.array_equal(shapes.owner, np.arange(shapes.count)):
+        points = np.empty(shapes.count, [("header", "V5"), ("xy", "<f8", 2)])
+        points["header"], points["xy"] = np.void(header), shapes.xy
+        return kind, points.view("V21").tolist()
     data, starts = shapes.xy.astype("<f8").tobytes(), shapes.starts.tolist()
     members: list[list[bytes]] = [[] for _ in range(shapes.count)]
     for feature, start, end in zip(shapes.owner.tolist(), starts, starts[1:]):
