@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from .equirectangular import Placement
-from .pictures import UnreadablePicture, read_picture
+from .pictures import UnreadablePicture, read_pixels
 from .source import Origin
 
 PHOTOS_A_TASK = 250
@@ -95,7 +95,7 @@ class PhotoSequence:
 def read_photo(photo: Photo, size: tuple[int, int]) -> np.ndarray:
     """As an RGB array of `size`."""
     own = photo.panorama.pixels(size) if photo.panorama else size
-    rgb = np.array(read_picture(photo.path, min(own)))  # under twice the size, so it won't alias
+    rgb = read_pixels(photo.path, min(own))  # under twice the size, so it won't alias
     if rgb.shape[1::-1] != own:
         rgb = cv2.resize(rgb, own, interpolation=cv2.INTER_LINEAR)
     return photo.panorama.whole(rgb, size) if photo.panorama else rgb

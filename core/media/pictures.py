@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -31,6 +32,11 @@ TURNS = {
     6: Image.Transpose.ROTATE_270,
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
+}
+_REDUCTIONS = {
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,  # with IMREAD_COLOR_RGB, these only set the size
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
 }
 
 pillow_heif.register_heif_opener()
@@ -61,6 +67,18 @@ def read_picture(path: Path, short_side: int | None = None) -> Image.Image:
         rgb = _as_rgb(picture)
     rgb = rgb.reduce(max(1, min(rgb.size) // short_side)) if short_side else rgb
     return rgb if turn is None else rgb.transpose(turn)
+
+
+def read_pixels(path: Path, short_side: int) -> np.ndarray:
+    """As `read_picture`, in an array. OpenCV spares a large JPEG three of Pillow's copies."""
+    with _opened(path) as picture:
+        shrink = min(picture.size) // short_side
+        if picture.format in ("JPEG", "MPO") and shrink < 16:
+            reduction = next((flag for by, flag in _REDUCTIONS.items() if shrink >= by), 0)
+            rgb = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | reduction)
+            if rgb is not None:
+                return rgb
+    return np.array(read_picture(path, short_side))
 
 
 def upright_size(path: Path) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from PIL.ExifTags import GPS, Base
 from PIL.TiffImagePlugin import IFDRational
 
 from simulation.photos import write_photo
-from streettrees.media.pictures import read_photo_tags, read_position
+from streettrees.media.pictures import read_photo_tags, read_picture, read_pixels, read_position
 from tests.core.films import NOON
 
 MELBOURNE = pytest.approx((144.9753, -37.7953))
@@ -65,3 +65,10 @@ def test_a_credit_names_its_author_once(tmp_path):
     assert (
         read_photo_tags(write_photo(tmp_path / "a.jpg", main=main)).credit == main[Base.Copyright]
     )
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_pixels_are_upright_and_reduced_as_the_picture_is(tmp_path, orientation):
+    noise = np.random.default_rng(0).integers(0, 255, (64, 96, 3), np.uint8)
+    path = write_photo(tmp_path / "é.jpg", noise, main={Base.Orientation: orientation})
+    assert np.abs(read_pixels(path, 30).astype(int) - read_picture(path, 30)).mean() < 3
