@@ -21,6 +21,7 @@ from .triangulation import triangulate
 
 MOST_BOXES = 1000
 LOG_ZOOMS = np.linspace(-0.66, 0.66, 23)  # from half to twice the nominal focal length
+MEASURED_SIGMA = 0.03  # trunks alone do not overrule a lens that is stated so surely
 BOUNDS = {
     "yaw": (-np.inf, np.inf),
     "pitch": (-1.2, 1.2),
@@ -73,8 +74,10 @@ def calibrate(
         return model
 
     trials = [model.zoomed(factor) for factor in np.exp(LOG_ZOOMS)]
-    stated = (LOG_ZOOMS / nominal.focal_sigma) ** 2
-    chi_squared = np.minimum(stated, p.overruling_cost + (LOG_ZOOMS / p.overruled_focal_ratio) ** 2)
+    chi_squared = (LOG_ZOOMS / nominal.focal_sigma) ** 2
+    if nominal.focal_sigma > MEASURED_SIGMA:
+        overruled = p.overruling_cost + (LOG_ZOOMS / p.overruled_focal_ratio) ** 2
+        chi_squared = np.minimum(chi_squared, overruled)
     chi_squared += [
         (np.log(trial.height_m / nominal.height_m) / p.height_ratio) ** 2
         + (max(trial.distortion - 1, 0) / p.excess_distortion) ** 2
@@ -86,6 +89,7 @@ def calibrate(
     posterior = softmax(-chi_squared / 2)
     mean = posterior @ LOG_ZOOMS
     sigma = float(np.sqrt(posterior @ (LOG_ZOOMS - mean) ** 2))
+    sigma = max(sigma, min(nominal.focal_sigma, MEASURED_SIGMA))  # the grid is coarser than that
     return model.zoomed(np.exp(mean))._replace(focal_sigma=sigma)
 
 

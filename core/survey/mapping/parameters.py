@@ -174,7 +174,7 @@ class Filtering:
     """When a track is a street tree."""
 
     worst_error_m: float = 6.0
-    worst_photo_error_m: float = 8.0  # where a trunk may be in one picture only
+    worst_error_per_stride: float = 1.2  # m; if more, as a trunk may be in one photo only
     leniency: float = 0.85  # of the detector's threshold, as many frames are surer than one
     near_ratio: float = 1.4  # a frame is near within this of the least range,
     near_m: float = 1.5  # plus this
@@ -211,6 +211,7 @@ class Parameters:
     calibration: Calibration = Calibration()
     merging: Merging = Merging()
     filtering: Filtering = Filtering()
+    photo_filtering: Filtering = Filtering(near_share=0.7, far_weight=0.7)
 
 
 FITTED = Parameters()

@@ -60,7 +60,8 @@ def map_stream(
         progress(0.85)
         rays = Rays.through(seen, poses, model, p.noise)
         track, fit = _trunks(rays, poses, model, p)
-        candidates = judge(seen, poses, model, rays, track, fit, street_m, p.filtering)
+        filtering = p.photo_filtering if poses.far_apart else p.filtering
+        candidates = judge(seen, poses, model, rays, track, fit, street_m, filtering)
         candidates, row_of_track = _in_order_passed(candidates)
         speed = np.gradient(poses.distance, seen.time)
         from_clock = stream.clock_sigma_s * np.interp(candidates["passed"], poses.distance, speed)

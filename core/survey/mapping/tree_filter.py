@@ -48,8 +48,9 @@ def judge(
     yaw = model.yaw + poses.yaw
     weight, worst_error_m = poses.weight, p.worst_error_m
     if poses.far_apart:  # a photo is worth more than a frame, as nothing near it repeats its errors
-        weight = weight * poses.strides.clip(1, p.most_strides) ** p.stride_power
-        worst_error_m = p.worst_photo_error_m
+        strides = poses.strides.clip(1, p.most_strides)
+        weight = weight * strides**p.stride_power
+        worst_error_m = max(worst_error_m, p.worst_error_per_stride * float(np.median(strides)))
     least_confidence = p.leniency * seen.threshold
     boxes_of = np.split(np.argsort(track, kind="stable"), np.cumsum(np.bincount(track))[:-1])
     for number in np.flatnonzero(found["error_m"] < worst_error_m):

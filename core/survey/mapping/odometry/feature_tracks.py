@@ -39,11 +39,16 @@ class FeatureTracks:
 
     @classmethod
     def linked(
-        cls, frames: Sequence[int], matches: Sequence[np.ndarray], pixel: float = 1.0
+        cls,
+        frames: Sequence[int],
+        matches: Sequence[np.ndarray],
+        pixel: float = 1.0,
+        far: bool = False,
     ) -> FeatureTracks:
         """`matches` has, for each frame but the first, rows of x and y before it and in it.
 
-        A row that starts where one of the frame before ended is the same point.
+        A row that starts where one of the frame before ended is the same point. Frames that are
+        `far` apart are never repeats, although a row of like windows may make them seem so.
 
         >>> rows = np.array([[1, 1, 2, 2], [7, 7, 8, 8], [2, 2, 3, 3]])
         >>> seen = FeatureTracks.linked([0, 5, 9], [rows[:1], rows[1:]]).sightings
@@ -55,7 +60,7 @@ class FeatureTracks:
         before = frames[0] if len(frames) else 0
         for frame, rows in zip(frames[1:], matches):
             moved = np.hypot(*(rows[:, 2:] - rows[:, :2]).T) > STILL_PX
-            if len(rows) and moved.mean() < 1 - STILL_SHARE:
+            if not far and len(rows) and moved.mean() < 1 - STILL_SHARE:
                 repeats.append(frame)
                 stayed = [(tuple(row[:2]), tuple(row[2:])) for row in rows[~moved].tolist()]
                 open_tracks = {end: open_tracks[xy] for xy, end in stayed if xy in open_tracks}

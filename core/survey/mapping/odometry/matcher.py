@@ -57,7 +57,7 @@ class Matcher:
     def tracks(self) -> FeatureTracks:
         self.save()
         matches = [self._matches(frame) for frame in self._frames[1:]]
-        return FeatureTracks.linked(self._frames, matches, self._pixel)
+        return FeatureTracks.linked(self._frames, matches, self._pixel, self._far)
 
     def _matches(self, frame: int) -> np.ndarray:
         key = self._keys.get(frame, "")

@@ -21,7 +21,9 @@ OFF_PLANE = 0.25  # the least cosine to the lens's axis, ahead or behind, of a r
 STEEPEST = 0.4  # the sine of a believable direction of travel above the picture's horizon
 SLIGHT_TURN_RAD = 0.1  # a pose that turns more may be the false one of two
 AS_GOOD = 0.9  # of the most inliers: among such poses, the one that turns least is taken
-STEADY_RAD, STEADY_SHARE = np.radians(30), 0.7  # a mounted camera keeps so close to one yaw
+STEADY_RAD, STEADY_SHARE = np.radians(30), 0.5  # a mounted camera keeps so close to one yaw
+
+RelativePose = tuple[tuple[float, float], np.ndarray]
 
 
 def travel_directions(
@@ -49,9 +51,7 @@ def travel_directions(
     return azimuth, replace(tracks, sightings=seen[inlier])
 
 
-def relative_pose(
-    start: np.ndarray, end: np.ndarray, tolerance: float
-) -> tuple[tuple[float, float], np.ndarray] | None:
+def relative_pose(start: np.ndarray, end: np.ndarray, tolerance: float) -> RelativePose | None:
     """The azimuth of the move in each of two cameras, and which pairs of unit rays agree."""
     usable = (np.abs(start[:, 0]) > OFF_PLANE) & (np.abs(end[:, 0]) > OFF_PLANE)
     if usable.sum() < FEWEST_INLIERS:
@@ -103,11 +103,11 @@ def mounting(yaw: np.ndarray, heading: np.ndarray) -> tuple[float, np.ndarray]:
     `yaw` is measured from the `heading`, and is NaN in some frames but not all.
     """
     known = np.flatnonzero(np.isfinite(yaw))
-    usual, share = _mode(yaw[known])
-    if share >= STEADY_SHARE:
+    usual, steady = _mode(yaw[known])
+    if steady:
         return usual, np.zeros(len(yaw))
-    compass, locked_share = _mode(yaw[known] + heading[known])
-    if locked_share >= STEADY_SHARE:  # as stabilised panoramas are
+    compass, locked = _mode(yaw[known] + heading[known])
+    if locked:  # as stabilised panoramas are
         return usual, wrapped(compass - heading - usual)
     nearest = np.rint(np.interp(np.arange(len(yaw)), known, np.arange(len(known)))).astype(int)
     return usual, wrapped(yaw[known[nearest]] - usual)
@@ -118,17 +118,21 @@ def compass_yaw(compass: np.ndarray, heading: np.ndarray) -> float:
     known = np.isfinite(compass)
     if len(np.unique(compass[known])) < 2:
         return 0.0
-    yaw, share = _mode(np.radians(90 - compass[known]) - heading[known])
-    return yaw if share >= STEADY_SHARE else 0.0
+    yaw, steady = _mode(np.radians(90 - compass[known]) - heading[known])
+    return yaw if steady else 0.0
 
 
-def _mode(angles: np.ndarray) -> tuple[float, float]:
-    """The middle of the densest cluster, and the share of the angles in it."""
+def _mode(angles: np.ndarray) -> tuple[float, bool]:
+    """The middle of the densest cluster, and whether most angles keep to it.
+
+    Its opposite counts too: along a row of like windows, false matches seem to move backwards.
+    """
     trials = np.radians(np.arange(0, 360, 5))
     off = wrapped(angles - trials[:, None])
     best = np.argmax(np.clip(1 - (off / STEADY_RAD) ** 2, 0, None).sum(axis=1))
     close = np.abs(off[best]) < STEADY_RAD
-    return float(wrapped(trials[best] + np.median(off[best, close]))), float(close.mean())
+    steady = np.mean(close | (np.abs(off[best]) > np.pi - STEADY_RAD)) >= STEADY_SHARE
+    return float(wrapped(trials[best] + np.median(off[best, close]))), bool(steady)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -88,6 +88,12 @@ def test_a_panorama_locked_to_north_turns_against_its_vehicle():
     assert wrapped(heading + usual + turns) == pytest.approx(1, abs=0.01)
 
 
+def test_false_directions_among_like_windows_leave_a_camera_mounted():
+    yaw = np.array([2.7, 2.7, -1.6, -1.5, -1.6, 1.6, -1.5, 1.5, -0.7, -1.6, 1.6, -1.6])
+    usual, turns = mounting(yaw, np.zeros(12))
+    assert (usual, turns.any()) == (pytest.approx(-1.6), False)
+
+
 def rendered(camera, size, frames):
     model = CameraModel.nominal(camera, size)._replace(yaw=2.0)
     trip = Trip(*(values[frames] for values in vars(TRIP).values()))
