@@ -15,6 +15,7 @@ import numpy as np
 
 from ..cameras.camera import AROUND, Camera
 from ..media.source import FrameSource, NoPictures, duration_s
+from ..media.video import Video
 from ..telemetry.fixes import Fixes
 from ..telemetry.trajectory import Trajectory
 from .detections import Detections
@@ -33,6 +34,7 @@ class CameraStream:
     local_time: bool = False  # this kind of camera writes its local time as if it were UTC
     fixes: Fixes | None = None  # the files' own GPS, on the source's clock
     compass: np.ndarray | None = None  # of each frame: degrees from north, NaN if not recorded
+    untimed_files: tuple[Video, ...] = ()  # videos without GPS, whose times a cut would falsify
 
     # From synchronisation, after which `start` and `fixes` are those of the track that is used.
     motion: Motion | None = None  # by optical flow; photos have none

@@ -9,7 +9,7 @@ from .capture import CameraStream
 
 STEP_M = 1.5
 SLOW_STEP_S = 1 / 3  # hand-held cameras swing, so a walk needs more frames than its length asks
-KEY_REACH = 0.5  # of a step: a key frame this near takes a frame's turn
+KEY_BEFORE, KEY_AFTER = 0.4, 0.65  # of a step: a key frame this near takes a frame's turn
 
 
 def frames_to_scan(stream: CameraStream, route: Trajectory, every: bool = False) -> np.ndarray:
@@ -40,7 +40,7 @@ def choose_frames(
     chosen, target = [0], steps[0] + 1
     while target <= steps[-1] + 1e-6:
         key = np.searchsorted(midways, target)
-        if abs(key_steps[key] - target) <= KEY_REACH and keys[key] > chosen[-1]:
+        if -KEY_BEFORE <= key_steps[key] - target <= KEY_AFTER and keys[key] > chosen[-1]:
             chosen.append(keys[key])
             target = key_steps[key] + 1
         else:

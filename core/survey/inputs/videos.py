@@ -18,7 +18,6 @@ from ...telemetry.embedded.readers import read_lens, read_start, read_telemetry
 from ...telemetry.fixes import merge_fixes
 from ..capture import CameraStream
 from ..sync.facing import nearest_facing
-from .edits import check_uncut
 from .panoramas import as_panorama
 from .seams import find_seam
 
@@ -46,9 +45,10 @@ def stream_of(video: Video, progress: Progress = SILENT) -> CameraStream:
         start = read_start(video) if own.utc is None else own.utc
         timed = Adjusted(source, own.frame_times[: len(source.times)])
         return CameraStream(timed, camera, start, fixes=own.fixes, clock_sigma_s=own.sigma_s)
-    check_uncut(video, progress)
     by_gopro = "GoPro" in video.tags.get("handler_name", "")
-    return CameraStream(source, camera, read_start(video), local_time=by_gopro)
+    return CameraStream(
+        source, camera, read_start(video), local_time=by_gopro, untimed_files=(video,)
+    )
 
 
 def join_chapters(files: Sequence[CameraStream], progress: Progress = SILENT) -> list[CameraStream]:
@@ -146,4 +146,5 @@ def _append(stream: CameraStream, later: CameraStream, at_s: float) -> CameraStr
         start = start if parts or later.start is None else later.start - at_s
         parts = [part.take(part.time < at_s) for part in parts] + [later.fixes.later_by(at_s)]
     source = Chapters.joining(stream.source, later.source, at_s)
-    return replace(stream, source=source, start=start, fixes=merge_fixes(parts) if parts else None)
+    fixes, files = merge_fixes(parts) if parts else None, stream.untimed_files + later.untimed_files
+    return replace(stream, source=source, start=start, fixes=fixes, untimed_files=files)

@@ -17,7 +17,7 @@ from ...telemetry.projection import LocalProjections, ground_distance
 from ...telemetry.tracks.readers import read_track
 from ...telemetry.trajectory import Trajectory, smooth_route
 from ..capture import CameraStream
-from ..inputs.edits import check_real_time
+from .edits import check_real_time, check_uncut
 from .time_offset import CLOCK, ZONES_S, Start, coverage, find_start, mismatch
 
 MARGIN_S = 60.0  # of track beyond a stream's ends, which steadies the trajectory there
@@ -122,6 +122,9 @@ class _Placer:
     def place(self, rig: list[CameraStream], tracks: Tracks) -> list[CameraStream]:
         first = rig[0]
         track = _track_for(first, tracks, self.offset_s or 0)
+        if abs(np.ptp(track.time) - first.duration_s) > CLOCK.same_span_s:  # or no time is missing
+            for video in (video for stream in rig for video in stream.untimed_files):
+                check_uncut(video, self.progress.part(0, 0))
         if self.offset_s is None:
             check_real_time(first, np.ptp(track.time))
             start = find_start(rig, self._route(track), track.middle[0], self.progress)

@@ -182,7 +182,7 @@ def test_a_cut_is_found_wherever_the_key_frames_are(scene, tmp_path, at, scene_c
     pictures = scene.pictures[:at] + scene.pictures[at + 30 :]
     options = {"x264-params": f"scenecut={scene_cut}", "bf": "0"}
     with pytest.raises(UserError, match=f"cut at {at / FPS} s"):
-        open_videos([encode(tmp_path / "a.mp4", pictures, options=options)])
+        captures_of([encode(tmp_path / "a.mp4", pictures, options=options)], scene.files[1])
 
 
 def test_an_unconfirmed_clock_widens_the_error_until_it_holds_the_truth(scene, tmp_path):
@@ -233,5 +233,5 @@ def test_chosen_frames_are_a_step_apart_whatever_the_key_frames(speed, fps, keys
     route = Trajectory(times, np.c_[speed * times, 0 * times], 0 * times, speed * times)
     frames = choose_frames(times, route, key_frames=np.arange(0, len(times), keys_every))
     assert frames[[0, -1]].tolist() == [0, len(times) - 1]
-    assert np.diff(speed * times[frames]).max() <= 1.5 * STEP_M + speed / fps
+    assert np.diff(speed * times[frames]).max() <= 1.7 * STEP_M + speed / fps
     assert len(frames) <= 2 * max(20 * speed / STEP_M, 60) + 2

@@ -9,7 +9,7 @@ from ...media.source import frame_s
 from ...media.video import Video
 from ...progress import SILENT, Progress
 from ..capture import CameraStream
-from ..sync.optical_flow import flow_at
+from .optical_flow import flow_at
 
 LEAST_FOLLOWED = 0.4  # of the corners; from one frame of ordinary video to the next, 0.7 are
 HEAVIER = 1.25  # than all its neighbours, is a frame that may have nothing to lean on
