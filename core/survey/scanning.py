@@ -125,7 +125,10 @@ def scan(
     flat = load_detector(detector, thorough=source.stills and not task.all_round)
     model: Any = AroundDetector(flat) if task.all_round else flat
     keys = {frame: source.key(frame) for frame in task.frames.tolist()}
-    size, kept = fitted(source.size, LONGEST_SIDE), set(task.kept.tolist())
+    # A large panorama is halved, which a JPEG's decoder does in a quarter of the time.
+    halve = task.all_round and source.size[0] > LONGEST_SIDE
+    longest = min(source.size[0] // 2, LONGEST_SIDE) if halve else LONGEST_SIDE
+    size, kept = fitted(source.size, longest), set(task.kept.tolist())
     matched = task.frames[:0] if task.far_apart is None else task.frames
     depends_on = model.fingerprint, edges.fingerprint(), WEAKEST, VERSION
     with (
