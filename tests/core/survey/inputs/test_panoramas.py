@@ -13,6 +13,7 @@ from streettrees.media.equirectangular import rays, view
 from streettrees.media.gopro_max import stitch
 from streettrees.media.pictures import read_picture
 from streettrees.media.video import open_video
+from streettrees.survey.inputs.levelling import upright
 from streettrees.survey.inputs.panoramas import as_panorama
 from streettrees.survey.inputs.photos.streams import open_folder
 from tests.core.films import NOON, encode
@@ -181,6 +182,14 @@ def test_a_real_gopro_max_frame_is_stitched_as_max2sphere_does(data):
         for name in ("track0", "track5", "stitched")
     )
     assert difference(stitch(a, b, 32, expected.shape[1::-1]), expected) < 4  # 4.4 a pixel off
+
+
+def test_a_real_panorama_from_a_hanging_camera_is_turned_back(data, tmp_path):
+    real = np.array(read_picture(data / "formats" / "gopro-max-eac" / "3k-stitched.jpg"))
+    stream = upright(stream_of_photos(tmp_path, real[::-1, ::-1], {}))
+    assert (
+        difference(first(stream.source), cv2.resize(real, SIZE, interpolation=cv2.INTER_AREA)) < 8
+    )
 
 
 class WhiteBars:
