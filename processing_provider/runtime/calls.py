@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ...core.embedding.downloads import download
     from ...core.embedding.embed import embed_photos
     from ...core.embedding.explanations import explain
+    from ...core.embedding.previews import write_previews
     from ...core.embedding.zero_shot import suggest_names
     from ...core.media.pictures import locate_pictures
     from ...core.self_test.run import self_test
@@ -32,6 +33,7 @@ else:
     download = RuntimeFunction("embedding.downloads.download", online=True)
     embed_photos = RuntimeFunction("embedding.embed.embed_photos")
     explain = RuntimeFunction("embedding.explanations.explain")
+    write_previews = RuntimeFunction("embedding.previews.write_previews")
     suggest_names = RuntimeFunction("embedding.zero_shot.suggest_names")
     locate_pictures = RuntimeFunction("media.pictures.locate_pictures")
     self_test = RuntimeFunction("self_test.run.self_test")
