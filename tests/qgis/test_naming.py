@@ -1,5 +1,6 @@
 """Naming trees: in the panel, by keys, and from scripts."""
 
+import subprocess
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,7 +11,10 @@ from qgis.PyQt.QtCore import QCoreApplication, Qt
 from qgis.PyQt.QtGui import QColor, QImage
 from qgis.PyQt.QtTest import QTest
 
+from street_trees.processing_provider.runtime import client
 from street_trees.ui.naming.panel import NamingPanel
+from street_trees.ui.naming.sheet import Sheet
+from streettrees.ipc.processes import clean_environment
 from streettrees.photos.embeddings_file import write_embeddings
 from streettrees.pretrained.model_folders import DEFAULT_RECIPE
 
@@ -199,6 +203,19 @@ def test_nothing_is_written_to_a_layer_in_editing_or_to_another_map(run, inputs,
     press(panel, "Acer")
     assert "is being edited" in panel.form.message.text()
     assert set(values(inputs["TREES"], "answer")) == {None}
+
+
+def test_a_heic_photo_is_shown(tmp_path):
+    photo = tmp_path / "tree.heic"
+    script = (
+        "import sys, pillow_heif, PIL.Image; "
+        "pillow_heif.from_pillow(PIL.Image.new('RGB', (64, 96), 'lime')).save(sys.argv[1])"
+    )
+    subprocess.run([client.python(), "-c", script, photo], env=clean_environment(), check=True)
+    sheet = Sheet()
+    sheet.show_photos([photo, tmp_path / "gone.heic", None], ["", "", ""])
+    assert [picture.image.height() for picture in sheet.pictures] == [96, 0, 0]
+    assert sheet.pictures[0].image.pixelColor(9, 9).green() > 240
 
 
 def test_the_map_tip_shows_the_photo(run, inputs, tmp_path):

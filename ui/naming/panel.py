@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -199,8 +200,9 @@ class NamingPanel(QgsDockWidget):
         """Answers may have been typed into the attribute table."""
         if earlier := self.naming:
             self._open(earlier.trees)
-            self._try(lambda: self.naming and self.naming.follow(earlier))
-            self._ask()
+            if self.naming:
+                self._try(partial(self.naming.follow, earlier))
+                self._ask()
 
     def _cells_chosen(self) -> None:
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,10 @@ from qgis.PyQt.QtGui import (
 )
 from qgis.PyQt.QtWidgets import QSizePolicy, QWidget
 
+from ...core.errors import UserError
+from ...core.progress import SILENT
 from ...processing_provider.plugin_info import tr
+from ...processing_provider.runtime import calls
 
 LONGEST_SIDE, GAP = 900, 4  # pixels
 UPRIGHT = QSize(3000, 4000)  # the proportions that the grid is laid out for
@@ -40,7 +44,7 @@ class Sheet(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_photos(self, paths: Sequence[Path | None], captions: Sequence[str]) -> None:
-        self.pictures = list(map(Picture, map(_read, paths), captions))
+        self.pictures = list(map(Picture, map(_read, _readable(paths)), captions))
         self.update()
 
     def cross(self, place: int) -> None:
@@ -100,6 +104,16 @@ def _draw(painter: QPainter, picture: Picture, frame: QRect, number: int, ink: Q
     painter.fillRect(strip, QColor(0, 0, 0, 160))
     painter.setPen(QColor("white"))
     painter.drawText(strip, int(Qt.AlignmentFlag.AlignVCenter), f" {number}   {picture.caption}")
+
+
+def _readable(paths: Sequence[Path | None]) -> list[Path | None]:
+    """Where Qt cannot read a format, the vision runtime makes a copy that it can."""
+    foreign = [str(p) for p in paths if p and p.is_file() and not QImageReader(str(p)).canRead()]
+    copies = {}
+    if foreign:
+        with suppress(UserError):  # no runtime here
+            copies = calls.write_previews(photos=foreign, progress=SILENT)
+    return [copies.get(str(path), path) for path in paths]
 
 
 def _read(path: Path | None) -> QImage:
