@@ -1,7 +1,8 @@
 """The fitted numbers of mapping, each with its unit.
 
-All were set on simulated streets with seeds below 1000, and `scripts/tune_mapping.py` fits them
-again there. Numbers that define something, or that were measured, are constants of their modules.
+They were set on simulated streets with seeds below 1000, and `scripts/tune_mapping.py` fits them
+again there; those of `Adjustment` were chosen from what receivers and roads are like. Numbers that
+define something, or that were measured, are constants of their modules.
 A cost is a negative log likelihood, in nats; a ratio has no unit.
 """
 

@@ -31,6 +31,7 @@ from .orientation import FEWEST_INLIERS
 WINDOW, MARGIN = 80, 10  # frames adjusted together, and more on either side that are not kept
 LENS_WINDOWS = 3  # those that turn most
 TIED_SHARE = 0.2  # of the frames must have matches that agree, for those to be believed
+LEAST_MOVE_M = 0.3  # a shorter one has no direction
 LONGEST_STEP_M = 30.0  # frames further apart are not tied by their GPS either
 FIXED = 1e-5  # the sigma of what is not fitted
 
@@ -101,14 +102,18 @@ def fit_poses(
     steps = np.where(tied[1:], np.abs(np.diff(place)), np.diff(poses.distance))
     distance = poses.distance[0] + np.cumsum(np.r_[0, steps])
     sure = np.r_[tied[1], tied[1:]] & np.r_[tied[1:], tied[-1]]
+    move = np.gradient(place)
+    swerve = np.angle(move * np.exp(-1j * poses.heading))
+    heading = poses.heading + np.where(sure & (np.abs(move) > LEAST_MOVE_M), swerve, 0)
     return replace(
         poses,
         place=place,
+        heading=heading,
         distance=distance,
         strides=np.gradient(distance) / parameters.noise.stride_m,
         heading_sigma=np.where(sure, p.heading_rad, poses.heading_sigma),
         adjusted=sure,
-        yaw=fitted[:, YAW] - poses.heading - model.yaw,
+        yaw=fitted[:, YAW] - heading - model.yaw,
         pitch=fitted[:, PITCH] - model.pitch,
         roll=fitted[:, ROLL] - model.roll,
     )
