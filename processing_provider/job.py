@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -37,9 +36,8 @@ from .layers.read import Features
 from .layers.sources import Sources, takes_layers
 from .layers.write import Column, Records, copied_records, new_records
 from .plugin_info import tr
+from .values import ParameterReader, describe
 
-_DIMENSIONS = {declared.POINTS: 0, declared.LINES: 1, declared.POLYGONS: 2}
-_TYPED_EXTENT = re.compile(r"\s*[-+\d.e]+\s*,")  # as opposed to a layer's name
 _WORK = 0.9  # of the progress bar; the rest is for writing
 
 
@@ -54,13 +52,15 @@ class Job(ExitStack):
     ) -> None:
         super().__init__()
         self.tool, self.parameters, self.context = tool, parameters, context
-        self._sources, self._feedback = sources, feedback
+        self._feedback = feedback
         self._whole = Progress(self._report, feedback.pushInfo, feedback.pushWarning)
         self.progress = self._whole.part(0, _WORK)
         self.ground = Ground(context.transformContext(), self._whole)
         self._outputs = Outputs(tool, parameters, context, self)
+        cancel_point = self._whole.part(0, 0)
+        reader = ParameterReader(tool, parameters, sources, context, self.ground, cancel_point)
         self._inputs = {
-            definition.name(): self._read(definition)
+            definition.name(): reader.read(definition)
             for definition in tool.parameterDefinitions()
             if not definition.isDestination()
         }
@@ -236,22 +236,7 @@ class Job(ExitStack):
     def _appearance(self, name: str) -> Appearance:
         shown = {k: v for k, v in self._inputs.items() if not declared.is_private(self.tool, k)}
         values = {**shown, **self._chosen}
-        settings = {key: text for key, value in values.items() if (text := _describe(value))}
+        settings = {key: text for key, value in values.items() if (text := describe(value))}
         made = Provenance(self.tool.name(), name, plugin_info.version(), settings)
         title = self.tool.parameterDefinition(name).description()
         return Appearance(title, self.tool.shortDescription(), made, *self._looks[name])
-
-
-def _describe(value: Any) -> str:
-    """A setting as text. Files go by name alone, so that a shared layer gives away no paths."""
-    if isinstance(value, list):
-        return ", ".join(map(_describe, value))
-    if isinstance(value, (Path, Features)):
-        return value.name
-    if isinstance(value, str) and (Path(value).is_absolute() or value.startswith("~")):
-        return Path(value).name
-    if isinstance(value, QgsMapLayer):
-        return value.name()
-    if isinstance(value, Area):
-        return ", ".join(f"{edge:.5f}" for edge in value.bounds)
-    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
