@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from .timing import fixes_of, frame_times, start_of, steps_m
 
 MAX_PHOTOS = 1_000_000
 PHOTOS_A_TASK = 2000
+NAMED_IN_SUMMARY, NAMED_IN_LOG = 5, 2000
 FEWEST_PHOTOS = 3  # a tree must be seen from several places
 WIDEST_SPACING_M = 20.0
 LEAST_ROUND_DEG = 270.0  # a panorama this wide sees each side of the road, however it is turned
@@ -76,6 +78,9 @@ def open_folder(
     progress.info(f"{len(paths) - len(skipped):,} photos make {len(streams):,} sequences.")
     if skipped:
         progress.warn(_summary(skipped, folder))
+    if len(skipped) > NAMED_IN_SUMMARY:
+        lines = (f"{path.relative_to(folder)} {reason}." for path, reason in skipped.items())
+        progress.info("\n".join(islice(lines, NAMED_IN_LOG)))
     return sorted(streams, key=lambda stream: (stream.start or 0, stream.name)), skipped
 
 
@@ -159,7 +164,11 @@ def _summary(skipped: Skipped, folder: Path) -> str:
     for path, reason in skipped.items():
         names.setdefault(reason.partition(" (")[0], []).append(path.relative_to(folder).as_posix())
     reasons = (
-        f"{len(some):,} because each {reason} ({', '.join(some[:5])}{', …' if some[5:] else ''})"
+        f"{len(some):,} because each {reason} ({_first_few(some)})"
         for reason, some in names.items()
     )
     return f"{len(skipped):,} photos are left out: {'; '.join(reasons)}."
+
+
+def _first_few(names: list[str]) -> str:
+    return ", ".join(names[:NAMED_IN_SUMMARY]) + (", …" if len(names) > NAMED_IN_SUMMARY else "")

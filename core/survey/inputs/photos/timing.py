@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.signal import savgol_filter
 
 from ....telemetry.fixes import Fixes
 from ....telemetry.projection import ground_distance
@@ -14,7 +13,7 @@ from .sequences import Shot
 
 ASSUMED_SPEED = 5.0  # m/s, for photos without times: only their order and places then matter
 LEAST_STEP_S = 0.01
-PACE_PHOTOS = 7  # over which the pace of shooting is taken to be even
+TAUTENING = 60  # rounds of smoothing, which even out about ten photos
 STANDING_M = 3.0  # a position that repeats, and then moves on by less, was a true stop
 
 
@@ -24,7 +23,7 @@ def frame_times(shots: Sequence[Shot]) -> np.ndarray:
     if np.isnan(times).any():
         times = np.cumsum(np.r_[0, np.nan_to_num(steps_m(shots))]) / ASSUMED_SPEED
     elif (times % 1 == 0).all():
-        times = _within_their_seconds(times - times[0])
+        times = _within_their_seconds(times - times[0], steps_m(shots))
     steps = np.maximum(np.diff(times), LEAST_STEP_S)
     return np.cumsum(np.r_[0, steps])
 
@@ -63,11 +62,17 @@ def steps_m(shots: Sequence[Shot]) -> np.ndarray:
     return ground_distance(lonlat[:-1], lonlat[1:])
 
 
-def _within_their_seconds(stamps: np.ndarray) -> np.ndarray:
-    """As even as the stamps allow. At 10 m/s, a second's rounding would be a lurch of 10 m."""
-    if len(stamps) < PACE_PHOTOS:
-        return spread_over_ticks(stamps)
-    even = savgol_filter(stamps, PACE_PHOTOS, 1)
-    # Around a pause the pace is not even, and the stamps know better.
-    spread = spread_over_ticks(stamps)
-    return np.where(np.abs(even - stamps) < 0.75, even, spread - np.mean(spread - stamps))
+def _within_their_seconds(stamps: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The times that give the steadiest speed: a string pulled taut through each stamp's second.
+
+    At 10 m/s, a second's rounding would be a lurch of 10 m.
+    """
+    steps = steps if (steps > 0).all() else np.ones(len(steps))  # stale or missing positions
+    share, times = steps[:-1] / (steps[:-1] + steps[1:]), spread_over_ticks(stamps)
+    times += (1 - np.max(times - stamps)) / 2
+    for _ in range(TAUTENING):
+        between = times[:-2] + share * (times[2:] - times[:-2])
+        first = times[1] - (times[2] - times[1]) * steps[0] / steps[1]
+        last = times[-2] + (times[-2] - times[-3]) * steps[-1] / steps[-2]
+        times = np.clip((times + np.r_[first, between, last]) / 2, stamps, stamps + 0.99)
+    return times

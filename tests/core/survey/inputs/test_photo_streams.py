@@ -52,10 +52,10 @@ def test_photos_that_times_do_not_order_follow_their_numbers(tmp_path, times):
 
 
 def test_whole_seconds_do_not_make_an_even_drive_lurch(tmp_path):
-    true = 0.7 * np.arange(30)
-    walk(tmp_path, 10 * true, NOON + np.floor(true))
+    true = np.cumsum(np.tile([0.7, 0.7, 1.4], 10))  # every fourth photo is missing
+    walk(tmp_path, 10 * true, NOON + np.floor(true + 0.25))
     (stream,), _ = open_folder(tmp_path)
-    assert np.abs(np.diff(stream.times) - 0.7).max() < 0.2
+    assert np.diff(stream.times) == pytest.approx(np.diff(true), abs=0.1)
 
 
 @pytest.mark.parametrize(
