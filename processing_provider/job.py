@@ -10,15 +10,11 @@ from typing import Any
 
 import numpy as np
 from qgis.core import (
-    Qgis,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
-    QgsProcessingFeatureSource,
     QgsProcessingFeedback,
-    QgsProcessingParameters,
-    QgsVectorLayer,
 )
 
 from ..core.errors import Cancelled, UserError
@@ -27,13 +23,12 @@ from ..core.progress import Progress
 from . import parameters as declared
 from . import plugin_info
 from .layers.appearance import Appearance, Style
-from .layers.area import Area
-from .layers.crs import WGS84, Ground
+from .layers.crs import Ground
 from .layers.destinations import Destination
 from .layers.outputs import Outputs
 from .layers.provenance import Provenance
 from .layers.read import Features
-from .layers.sources import Sources, takes_layers
+from .layers.sources import Sources
 from .layers.write import Column, Records, copied_records, new_records
 from .plugin_info import tr
 from .values import ParameterReader, describe
@@ -155,74 +150,6 @@ class Job(ExitStack):
             self._feedback.setProgress(100 * fraction)
         if self._feedback.isCanceled():
             raise Cancelled
-
-    def _read(self, definition: Any) -> Any:
-        tool, name, kind = self.tool, definition.name(), definition.type()
-        where = (self.parameters, name, self.context)
-        if kind == "source":
-            return self._features(definition)
-        if kind == "raster":
-            return self._sources.raster(name, self.context)
-        if takes_layers(definition):
-            return list(map(self._whole_layer, self._sources.layers(name, self.context)))
-        if kind == "extent":
-            return self._area(name)
-        if kind == "datetime":
-            day = QgsProcessingParameters.parameterAsDate(definition, self.parameters, self.context)
-            return day.toPyDate() if day.isValid() else None
-        if kind == "boolean":
-            return tool.parameterAsBoolean(*where)
-        if kind == "enum" and self.parameters.get(name) == []:
-            return []  # QGIS would take the default
-        if kind == "enum":
-            several = definition.allowMultiple()
-            return (tool.parameterAsEnumStrings if several else tool.parameterAsEnumString)(*where)
-        if kind == "multilayer":
-            return [Path(path).absolute() for path in tool.parameterAsFileList(*where) if path]
-        text = tool.parameterAsString(*where)
-        if not text:
-            return None
-        if kind == "number":
-            whole = definition.dataType() == Qgis.ProcessingNumberParameterType.Integer
-            return (tool.parameterAsInt if whole else tool.parameterAsDouble)(*where)
-        return Path(text).absolute() if kind == "file" else text
-
-    def _area(self, name: str) -> Area:
-        degrees = self.tool.parameterAsExtent(self.parameters, name, self.context, WGS84)
-        if _TYPED_EXTENT.match(str(self.parameters[name])):
-            return Area.of(degrees, None, self.ground)
-        source, layer = self._sources.vector(name, self.context)
-        if layer is None or layer.geometryType() != Qgis.GeometryType.Polygon:
-            return Area.of(degrees, None, self.ground)
-        polygons = Features(source, layer, self.ground, self._whole.part(0, 0))
-        return Area.of(degrees, polygons, self.ground)
-
-    def _whole_layer(self, layer: QgsMapLayer) -> Features | QgsMapLayer:
-        if not isinstance(layer, QgsVectorLayer):
-            return layer
-        source = QgsProcessingFeatureSource(layer, self.context)
-        return Features(source, layer, self.ground, self._whole.part(0, 0))
-
-    def _features(self, definition: Any) -> Features | None:
-        name = definition.name()
-        source, layer = self._sources.vector(name, self.context)
-        if source is None:
-            if self.parameters.get(name):
-                raise UserError(self.tool.invalidSourceError(self.parameters, name))
-            return None
-        features = Features(source, layer, self.ground, self._whole.part(0, 0))
-        allowed = {_DIMENSIONS.get(declared.Kind(kind)) for kind in definition.dataTypes()}
-        if allowed and None not in allowed and features.dimension not in {*allowed, None}:
-            kinds = (tr("points"), tr("lines"), tr("polygons"))
-            raise UserError(
-                tr("“{parameter}” takes {wanted}, but the layer “{layer}” has {found}.").format(
-                    parameter=definition.description(),
-                    wanted=tr(" or ").join(k for n, k in enumerate(kinds) if n in allowed),
-                    layer=features.name,
-                    found=kinds[features.dimension or 0],
-                )
-            )
-        return features
 
     def _input_files(self) -> Iterator[Destination]:
         for value in self._inputs.values():
