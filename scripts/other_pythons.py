@@ -21,7 +21,7 @@ OLDEST = ("numpy==1.20.3", "scipy==1.10.1", "shapely==2.0.7", "scikit-learn==1.3
 PYTEST = ("pytest", "hypothesis")
 QGIS_SIDE_TESTS = (
     *("cameras", "change", "counts", "diversity", "geometry", "inventory", "kdr", "moran"),
-    *("open_imagery", "photos", "planting", "report", "streets", "test_storage.py"),
+    *("open_imagery", "photos", "planting", "report", "streets", "zones", "test_storage.py"),
 )
 WINDOWS_TESTS = ("ipc", "kdr", "test_storage.py", "survey/test_synthetic_drive.py")
 
