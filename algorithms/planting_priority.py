@@ -177,9 +177,14 @@ def _write_sites(
     assert sites is not None
 
     def texts(values: Any) -> np.ndarray:
-        return np.array([str(value) if value else None for value in values], object)
+        return np.array([None if value in (None, "") else str(value) for value in values], object)
 
-    records = np.append(texts(vacant.ids) if vacant.id_field else [None] * len(vacant), [None])
+    ids = (
+        vacant.layer.values(vacant.id_field)
+        if len(vacant) and vacant.id_field
+        else vacant.layer.ids
+    )
+    records = np.append(ids[vacant.feature].astype(object), [None])[sites.vacant]
     lon, lat = job.ground.to_lonlat(sites.xy).round(7).T
     columns = [
         Column(schema.SITE, tr("Site"), np.arange(len(sites)) + 1),
@@ -194,7 +199,7 @@ def _write_sites(
         ),
         Column(schema.SOURCE, tr("Found as"), np.array(SOURCES, object)[sites.source]),
         Column("check", tr("Needs a look on the ground"), (sites.vacant < 0).astype(int)),
-        Column("record", tr("The vacant site's id in the inventory"), records[sites.vacant]),
+        Column("record", tr("The vacant site's id in the inventory"), texts(records)),
         Column(schema.COST, tr("Cost"), np.full(len(sites), job["COST"], float)),
         Column("lon", tr("Longitude"), lon),
         Column("lat", tr("Latitude"), lat),

@@ -8,6 +8,7 @@ from ..core.errors import UserError
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs.zones import zone_parameters
 from ..processing_provider.job import Job
+from ..processing_provider.layers.destinations import gdal_failures
 from ..processing_provider.plugin_info import tr
 from ..processing_provider.report.results import Results, result_parameters
 from ..processing_provider.tool import Group, Tool
@@ -49,6 +50,7 @@ class Report(Tool):
 
         if not job["LAYERS"]:
             raise UserError(tr("Choose at least one layer to report on."))
-        write_report(
-            job, Results(job), job.required_draft("OUTPUT"), job["TITLE"] or tr("Street trees")
-        )
+        with gdal_failures():  # QGIS prints a harmless one as it closes a GeoPackage
+            write_report(
+                job, Results(job), job.required_draft("OUTPUT"), job["TITLE"] or tr("Street trees")
+            )

@@ -20,7 +20,13 @@ def first_page(findings: Sequence[Finding], basis: str) -> Html:
     actions = _gathered(finding.actions for finding in findings)
     found = [tag("li", tag("b", f"{subject}. "), text) for subject, text in points.items() if text]
     first = sorted(actions, key=lambda action: action not in ("plant", "look"))
-    parts = [headlines(dict(islice(figures.items(), HEADLINES)))]
+    parts = [
+        headlines(
+            dict(
+                islice(sorted(figures.items(), key=lambda pair: "diversity" in pair[0]), HEADLINES)
+            )
+        )
+    ]
     if found:
         parts += [tag("h2", "Findings"), tag("ul", *found)]
     if actions:

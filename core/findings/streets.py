@@ -53,7 +53,7 @@ def density(streets: Result) -> Finding:
         "Street": names,
         "Length (m)": metres,
         "Trees": counts,
-        "Trees per km of roadside": per_km.round(1),
+        "Per km": per_km.round(1),
         "Category": categorise(per_km, streets.limits),
     }
     note = (
@@ -61,7 +61,7 @@ def density(streets: Result) -> Finding:
         "a street whose trees belong to another owner may be among them."
     )
     details = [
-        tag("div", tag("h3", "Kilometres of street in each category"), chart, class_="together"),
+        tag("div", tag("h3", "Length in each category"), chart, class_="together chart"),
         *listing("The barest streets", note, columns, barest),
     ]
     points, actions = {"Streets": overall}, {}

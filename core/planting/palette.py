@@ -51,19 +51,23 @@ class Stock:
         }
 
     def allows(self, kind: Kind) -> bool:
-        """A bare genus is refused for its commonest species too, as that is what gets planted."""
-        for_species = not kind.species and kind.genus in map(
-            genus_of, self.over & set(self.counts["species"])
-        )
-        return self.over.isdisjoint(kind.names().values()) and not for_species
+        """A species that is over bars its whole genus, except what is known to be another species.
+
+        Only botanical names show that: a nursery would send the usual one for a bare genus.
+        """
+        kin = [
+            name for name in self.over & set(self.counts["species"]) if genus_of(name) == kind.genus
+        ]
+        are_botanical = all(name.startswith(f"{kind.genus} ") for name in (kind.species, *kin))
+        return self.over.isdisjoint(kind.names().values()) and (not kin or are_botanical)
 
 
 def stocks(taxa: Mapping[str, Taxa], zone: np.ndarray, zones: int) -> list[Stock]:
     """Each zone's trees. `taxa` has each rank of the rule; the name "" holds a rank's total."""
     found = [Stock({rank: Counter() for rank in LIMITS}) for _ in range(zones)]
-    for rank, named in taxa.items():
-        tally = Tally.of(zone[zone >= 0], named.code[zone >= 0], zones)
-        for cell, name, count in zip(tally.cell, named.names[tally.taxon], tally.count.tolist()):
+    for rank, ranked in taxa.items():
+        tally = Tally.of(zone[zone >= 0], ranked.code[zone >= 0], zones)
+        for cell, name, count in zip(tally.cell, ranked.names[tally.taxon], tally.count.tolist()):
             found[cell].counts[rank].update({name: count, "": count})
     for stock, trees in zip(found, np.bincount(zone[zone >= 0], minlength=zones)):
         species, named = stock.counts["species"], stock.counts["genus"][""]

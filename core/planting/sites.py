@@ -9,7 +9,7 @@ import numpy as np
 
 from ..geometry.polygons import containing
 from ..geometry.shapes import Shapes, ranges
-from ..geometry.spatial_index import batches
+from ..geometry.spatial_index import batches, z_order
 from ..progress import SILENT, Progress
 from .budget import place_in_group
 from .clearance import KERB_M, Ground, Places, Ways, first_broken, near_points, rules, spaced
@@ -133,6 +133,9 @@ class _Search:
         """The places that break no rule, beside the features that are `wanting` trees."""
         strokes, checks = self.strokes, rules(self.ground, self.ways)
         entries = np.flatnonzero(wanting[self.network.feature[strokes.piece]])
+        if len(entries):  # in compact batches, each of which meets few of the trees
+            starts = self.lines.at(strokes.stroke[entries], strokes.along[entries])
+            entries = entries[np.argsort(z_order(starts, starts))]
         first, stop = (
             np.ceil(along[entries] / self.step - 0.5).astype(int)
             for along in (strokes.along, strokes.along + strokes.length)

@@ -23,4 +23,5 @@ def map_figure(drawn: Map, description: str) -> Html:
     label = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
     bar = tag("div", label, class_="scale", style=f"width: {100 * metres / drawn.width_m:.2f}%")
     keys = (tag("li", picture(swatch, ""), text) for swatch, text in drawn.legend)
-    return tag("figure", picture(drawn.png, description), bar, tag("ul", *keys), class_="map")
+    scaled = tag("div", picture(drawn.png, description), bar)
+    return tag("figure", scaled, tag("ul", *keys), class_="map")

@@ -52,9 +52,13 @@ class Overlay:
         at = Lines(self._lines).take(part).locate(trees, STREET_DISTANCE_M)
         line = self._lines.owner[part[at.line]].astype(np.int64)
         inside: Cells = zones(trees[at.point], self._polygons)
-        keys = np.sort(line[inside.tree] * self._polygons.count + inside.cell)
+        keys = line[inside.tree] * self._polygons.count + inside.cell
+        counts = np.ones(len(line), bool)  # not those in a zone that their line does not enter
+        counts[inside.tree] = False
+        counts[inside.tree[np.isin(keys, self._keys)]] = True
+        keys.sort()
         in_zone = np.searchsorted(keys, self._keys, "right") - np.searchsorted(keys, self._keys)
-        beside = np.bincount(line, minlength=self._lines.count)[self.line]
+        beside = np.bincount(line[counts], minlength=self._lines.count)[self.line]
         return np.where(beside > 0, in_zone / beside.clip(1), self.share)
 
 

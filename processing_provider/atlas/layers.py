@@ -120,7 +120,12 @@ def _named_streets(job: Job, streets: Features) -> QgsVectorLayer:
     copy.setName(tr("Streets with their names"))
     if field := name_field_of(streets):
         names = label(column(copy, field), 7, "#303030")
-        names.placement, names.priority, names.dist = Qgis.LabelPlacement.Curved, 3, 0.9
+        names.placement, names.priority, names.dist = Qgis.LabelPlacement.Line, 3, 0.7
+        style = names.format()  # a PDF stores a halo letter by letter, which trebles its size
+        style.buffer().setEnabled(False)
+        style.background().setEnabled(True)
+        style.background().setOpacity(0.6)
+        names.setFormat(style)
         names.repeatDistance = 160
         names.lineSettings().setMergeLines(True)
         sides = Qgis.LabelLinePlacementFlag.AboveLine | Qgis.LabelLinePlacementFlag.BelowLine
@@ -146,15 +151,12 @@ def _trees(job: Job, results: Results) -> QgsVectorLayer:
 def _sites(job: Job, sites: Features, numbered: bool) -> QgsVectorLayer:
     copy = copies.styled_copy(job, sites)
     copy.setName(tr("Numbered sites") if numbered else tr("Sites"))
-    planting.sites(copy, 2.1 if numbered else 1.4)
+    planting.sites(copy, 2.1 if numbered else 1.7)
     copy.setLabelsEnabled(numbered)
     if numbered:
         numbers = label(f"to_int({column(copy, schema.SITE)})", 6.5, "black", bold=True)
         numbers.priority, numbers.dist = 10, 1.1
-        numbers.pointSettings().setMaximumDistance(7)
-        numbers.placementSettings().setOverlapHandling(
-            Qgis.LabelOverlapHandling.AllowOverlapIfRequired
-        )
+        numbers.pointSettings().setMaximumDistance(14)
         callout = QgsSimpleLineCallout()
         callout.setEnabled(True)
         callout.setMinimumLength(2)
@@ -175,8 +177,8 @@ def _veil(zones: QgsVectorLayer) -> QgsVectorLayer:
     veil.setLabelsEnabled(False)
     look = {
         "color": "255,255,255,170",
-        "outline_color": copies.BORDER_COLOUR,
-        "outline_width": "0.5",
+        "outline_color": "91,58,140,70",
+        "outline_width": "2.2",
     }
     by_rules(veil, [])
     add_rule(veil, "$id = @atlas_featureid", "", QgsFillSymbol.createSimple(look))

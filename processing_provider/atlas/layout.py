@@ -58,7 +58,7 @@ def make_layout(
     layout = QgsPrintLayout(project)
     zones, currency = summary.zones, summary.notes.get("CURRENCY", "")
     headings, tables = atlas_pages.zone_tables(summary.fields, currency)
-    table_height = (len(headings) + 4) * TABLE_ROW_MM  # some cells take two lines
+    table_height = (len(headings) + 3) * TABLE_ROW_MM  # some cells take two lines
     lists = _site_lists(results, summary, int((PANEL.height - table_height - 8) / LIST_ROW_MM))
     ids = copies.ids(layers.zones)
     order = np.argsort(by_name(zones.names)).tolist()

@@ -156,6 +156,9 @@ def read_ground(job: Job, inventory: Inventory) -> Ground:
     """A removed tree leaves room. Stumps, dead trees and unsuitable sites take it."""
     placed = np.isfinite(inventory.xy[:, 0])
     takes_room = placed & ~np.isin(inventory.reason.astype(str), (status.VACANT, status.REMOVED))
+    for layer in [*job["EXCLUDE"], *job["OBSTACLES"]]:
+        if not isinstance(layer, Features):
+            raise UserError(tr("“{0}” is no vector layer. Polygonize it.").format(layer.name()))
     for layer in job["EXCLUDE"]:
         if layer.dimension != schema.POLYGONS:
             text = tr("“{0}” has no areas to stay out of. Give it as an obstacle.")

@@ -21,6 +21,9 @@ from ..plugin_info import tr
 from .inventory import Inventory
 from .zones import Zones, as_features
 
+_PATH = re.compile(r"[/\\]|\.\w{3,4}$")
+_HEADER = re.compile("name|botanic|scientific|species|genus|taxon", re.IGNORECASE)
+
 
 def species_parameters() -> list[Any]:
     return [
@@ -46,10 +49,13 @@ def read_kinds(job: Job, name: str) -> list[Kind]:
     """A typed list, or the column of a table that holds the most names of trees."""
     given = job.parameters.get(name)
     texts = _split(", ".join(map(str, given)) if isinstance(given, list) else job[name] or "")
-    is_list = texts and all(map(genus_of, texts)) and not re.search(r"[/\\]|\.\w{3,4}$", texts[-1])
-    if given and not is_list:
+    is_path = bool(texts and _PATH.search(texts[-1]))
+    if given and (is_path or not texts or not all(map(genus_of, texts))):
         table = job.tool.parameterAsVectorLayer(job.parameters, name, job.context)
-        texts = texts if table is None else _column(job, table)
+        if table is not None:
+            texts = _column(job, table)
+        elif is_path:
+            raise UserError(tr("“{0}” could not be opened as a table.").format(job[name]))
     if unknown := [text for text in texts if not genus_of(text)]:
         text = tr("Not understood in “{0}”: {1}. Give botanical names, such as Tilia cordata.")
         label = job.tool.parameterDefinition(name).description()
@@ -124,21 +130,27 @@ def _split(text: str) -> list[str]:
 
 
 def _column(job: Job, layer: QgsVectorLayer) -> list[str]:
-    """Whole names beat bare genera. A list without a header has its first name as one."""
+    """The names in the best column, without the title, header and total around them.
+
+    A list that has no header has its first name as one.
+    """
     table = as_features(job, layer)
     columns = [
-        [
-            text.strip()
-            for text in [field * bool(genus_of(field)), *table.texts(field)]
-            if text.strip()
-        ]
+        [text.strip() for text in [field, *table.texts(field)] if text.strip()]
         for field in table.fields.names()
     ]
 
-    def merit(texts: list[str]) -> tuple[int, int]:
-        return sum(map(bool, map(genus_of, texts))), sum(map(bool, map(species_of, texts)))
+    def merit(texts: list[str]) -> tuple[int, int, int]:
+        botanical = sum(text.split()[0].capitalize() == genus_of(text) for text in texts)
+        return (
+            botanical,
+            sum(map(bool, map(genus_of, texts))),
+            sum(map(bool, map(species_of, texts))),
+        )
 
     best = max(columns, key=merit, default=[])
-    if not merit(best)[0]:
+    first = next((row for row, text in enumerate(best) if genus_of(text)), None)
+    if first is None:
         raise UserError(tr("No field of “{0}” holds names of trees.").format(table.name))
-    return best
+    headers = (row + 1 for row in range(first) if row == 0 or _HEADER.search(best[row]))
+    return [text for text in best[max(headers, default=0) :] if text.lower() != "total"]

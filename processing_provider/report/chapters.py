@@ -34,7 +34,7 @@ from .summary import Summary
 
 DENSITY, ZONES, DIVERSITY, PLAN, MAPS, CLUSTERED, CHANGE, CHANGE_BY_STREET, TABLES = range(9)
 MOST_ROWS, MOST_COLUMNS = 200, 12  # of a table that is printed as it is
-LANDMARK_M = 250.0  # a cell goes by a street that passes this near its middle
+LANDMARK_M = 500.0  # a cell goes by a street that passes this near its middle
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,15 @@ class Reader:
         return sorted([*chapters, *self._plan(), *self._zones()], key=lambda chapter: chapter.place)
 
     def _chapter(self, layer: Features | QgsMapLayer) -> Chapter:
-        made, metadata = Provenance.of(map_layer(layer)), map_layer(layer).metadata()
-        plain = Finding(metadata.title() or map_layer(layer).name(), metadata.abstract())
+        if isinstance(layer, Features) and layer.dimension is None:
+            return Chapter(TABLES, _table(layer), [layer])
+        copy, made = copies.styled_copy(self._job, layer), Provenance.of(map_layer(layer))
+        plain = Finding(copy.metadata().title() or copy.name(), copy.metadata().abstract())
         if not isinstance(layer, Features):
             box = layer.extent()
             x, y = np.meshgrid([box.xMinimum(), box.xMaximum()], [box.yMinimum(), box.yMaximum()])
             corners = self._job.ground.project(np.column_stack([x.ravel(), y.ravel()]), layer.crs())
-            return Chapter(MAPS, plain, [layer], [copies.styled_copy(self._job, layer)], corners)
-        if layer.dimension is None:
-            return Chapter(TABLES, _table(layer), [layer])
+            return Chapter(MAPS, plain, [layer], [copy], corners)
         # A tool keeps its input's fields, so later steps come first.
         kinds: list[tuple[bool, int, Callable[[Result], Finding]]] = [
             (layer.are(CHANGED_STREETS), CHANGE_BY_STREET, streets.changed_streets),
@@ -83,9 +83,7 @@ class Reader:
         if layer is self._results.trees and self._results.inventory is not None:
             plain = Finding(plain.title, self._results.inventory.summary())
         finding = tell(self._result(layer)) if tell else plain
-        return Chapter(
-            place, finding, [layer], [copies.styled_copy(self._job, layer)], _seen(layer)
-        )
+        return Chapter(place, finding, [layer], [copy], _seen(layer))
 
     def _plan(self) -> Iterator[Chapter]:
         lines, sites = self._results.plan, self._results.sites
@@ -96,8 +94,10 @@ class Reader:
             finding = plan.planting(*(self._result(one) if one else None for one in (lines, sites)))
             layers = [copies.styled_copy(self._job, layer) for layer in given]
             if sites:
-                plan_styles.sites(layers[0], size_mm=1.5)
+                plan_styles.sites(layers[0], size_mm=1.9)
                 layers[0].setLabelsEnabled(False)
+                for streets_beneath in layers[1:]:
+                    streets_beneath.setOpacity(0.45)
             yield Chapter(PLAN, finding, [*given], layers, _seen(given[-1]))
 
     def _zones(self) -> Iterator[Chapter]:
@@ -105,12 +105,14 @@ class Reader:
             return
         finding = zones.zones(summary.zones.names, summary.fields, summary.notes)
         layer = self._results.summary
-        if layer is None or layer is not summary.zones.layer or len(layer) < 2:
+        cannot_tell = self._results.cells or np.isnan(summary.fields["shannon_std"]).all()
+        is_shown = cannot_tell and self._results.streets  # whose map has the zones and the density
+        if layer is None or layer is not summary.zones.layer or len(layer) < 2 or is_shown:
             yield Chapter(ZONES, finding, [layer] if layer else [])
             return
         copy = copies.styled_copy(self._job, layer)
-        if not self._results.cells and not np.isnan(summary.fields["shannon_std"]).all():
-            diversity_styles.cells(copy)  # the streets' own map has shown the density
+        if not cannot_tell:
+            diversity_styles.cells(copy)
         copy.setLabelsEnabled(False)
         yield Chapter(ZONES, finding, [layer], [copy], layer.shapes.xy)
 

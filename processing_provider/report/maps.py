@@ -18,7 +18,7 @@ from qgis.PyQt.QtGui import QImage, QPainter
 from ...core.report.maps import Map
 from ..job import Job
 
-WIDTH = 1800  # pixels, for a page's width
+WIDTH = 1500  # pixels, for most of a page's width
 DPI = 150  # symbols come out a little finer than on screen
 MARGIN = 1.06
 LEAST_M = 150.0
@@ -31,7 +31,7 @@ def draw(
     """The layers, the first on top, around the ground places `xy`. The `keyed` get a legend."""
     low, high = xy.min(axis=0), xy.max(axis=0)
     width, height = np.maximum((high - low) * MARGIN, LEAST_M)
-    width, height = max(width, height / 0.66), max(height, width * 0.35)
+    width, height = max(width, height / 0.78), max(height, width * 0.45)
     x, y = (low + high) / 2
     settings = QgsMapSettings()
     settings.setLayers(list(layers))
@@ -73,7 +73,12 @@ def _legend(layer: QgsMapLayer) -> list[tuple[bytes, str]]:
             entries.append((_png(swatch), label))
         return entries
     items = [item for item in layer.renderer().legendSymbolItems() if item.symbol()]
-    return [(_png(item.symbol().asImage(SWATCH)), item.label() or layer.name()) for item in items]
+    entries = []
+    for item in items:
+        look = item.symbol().clone()
+        look.setOpacity(look.opacity() * layer.opacity())
+        entries.append((_png(look.asImage(SWATCH)), item.label() or layer.name()))
+    return entries
 
 
 def _png(image: QImage) -> bytes:

@@ -97,7 +97,7 @@ class Results:
         ]
         xy = np.vstack([np.empty((0, 2)), *(layer.shapes.xy for layer in layers)])
         if not len(xy):
-            raise UserError(tr("The layers are empty. Check their filters, or choose others."))
+            raise UserError(tr("No layer has streets, trees or sites. Check their filters."))
         return xy
 
     def sources(self) -> list[str]:

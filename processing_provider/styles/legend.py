@@ -13,6 +13,7 @@ from qgis.core import (
     Qgis,
     QgsCategorizedSymbolRenderer,
     QgsExpression,
+    QgsFeatureRequest,
     QgsFillSymbol,
     QgsLineSymbol,
     QgsMarkerSymbol,
@@ -140,7 +141,11 @@ def add_rule(layer: QgsVectorLayer, expression: str, text: str, look: QgsSymbol)
 def holds(layer: QgsVectorLayer, field: str, value: object) -> bool:
     """Whether any feature has this value, so that a legend lists only what its map shows."""
     name = find_field(layer.fields(), field)
-    return bool(name) and value in layer.uniqueValues(layer.fields().indexOf(name))
+    if not name:
+        return False
+    request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry).setLimit(1)
+    request.setFilterExpression(QgsExpression.createFieldEqualityExpression(name, value))
+    return next(layer.getFeatures(request), None) is not None
 
 
 def mark_unconfirmed(layer: QgsVectorLayer) -> None:

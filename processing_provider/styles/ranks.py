@@ -12,13 +12,15 @@ from qgis.core import (
     QgsRasterShader,
     QgsSingleBandPseudoColorRenderer,
 )
+from qgis.PyQt.QtGui import QColor
 
 from ...core.report.page import show
 from ..plugin_info import tr
 from .legend import colours, tint
 
 SHARES = (0.2, 0.4, 0.6, 0.8)
-GREYS = (232, 206, 178, 150, 100)  # denser prints darker, and a base map shows through
+GREYS = (224, 194, 166, 139, 0)  # the colours are paled to these, so that denser prints darker
+OPACITY = 0.7  # lets a base map show through; legends would ignore a single class's own opacity
 LEGEND_TITLE = "streettrees/legendTitle"  # a layer's property: what to show in place of "Band 1"
 
 
@@ -39,7 +41,7 @@ def densities(layer: QgsRasterLayer, breaks: Sequence[float]) -> None:
 
 
 def _classes(layer: QgsRasterLayer, breaks: Sequence[float], labels: Sequence[str]) -> None:
-    fills = map(tint, colours(), GREYS)
+    fills = map(_paled, colours(), GREYS)
     items = map(QgsColorRampShader.ColorRampItem, [*breaks, math.inf], fills, labels)
     ramp = QgsColorRampShader(0, breaks[-1] * 1.25)
     ramp.setColorRampType(Qgis.ShaderInterpolationMethod.Discrete)
@@ -49,4 +51,11 @@ def _classes(layer: QgsRasterLayer, breaks: Sequence[float], labels: Sequence[st
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
     renderer.setClassificationMin(0)
     renderer.setClassificationMax(breaks[-1] * 1.25)
+    renderer.setOpacity(OPACITY)
     layer.setRenderer(renderer)
+
+
+def _paled(colour: str, grey: int) -> QColor:
+    """The tint as it looks on white."""
+    *channels, alpha = tint(colour, grey).getRgbF()
+    return QColor.fromRgbF(*(1 - alpha * (1 - channel) for channel in channels))

@@ -8,7 +8,16 @@ import numpy as np
 import pytest
 from layers import EAST, NORTH, UTM, CancelAt, make_layer, opened, saved, values
 from osgeo import gdal, osr
-from qgis.core import QgsLayoutExporter, QgsProcessingException, QgsProject, QgsRasterLayer
+from qgis.core import (
+    QgsApplication,
+    QgsLayoutExporter,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProject,
+    QgsRasterLayer,
+)
+from qgis.PyQt.QtCore import QEventLoop
 from roads import row, streets, trees
 from towns import Warnings, area, places
 
@@ -139,3 +148,21 @@ def test_inventory_to_plan_through_qgis_process_with_only_trees_and_streets(
     )
     assert values(tmp_path / "sites.gpkg", "genus") == [None] * 40
     assert len(pages(tmp_path / "atlas.pdf")) == 1
+
+
+def test_the_model_runs_as_a_background_task_as_on_the_desktop(run):
+    project = QgsProject.instance()
+    stand, lines, wards = (layer.id() for layer in project.addMapLayers(town_layers(3)))
+    tool = QgsApplication.processingRegistry().algorithmById("streettrees:inventorytoplan")
+    context, loop, log, results = QgsProcessingContext(), QEventLoop(), Warnings(), {}
+    context.setProject(project)
+    task = QgsProcessingAlgRunnerTask(
+        tool, {"TREES": stand, "STREETS": lines, "ZONES": wards}, context, log
+    )
+    task.executed.connect(lambda _, found: (results.update(found), loop.quit()))
+    QgsApplication.taskManager().addTask(task)
+    loop.exec()
+    assert log.said == []
+    assert len(pages(results["atlas"])) == 5
+    (layout,) = project.layoutManager().layouts()
+    assert {layer.thread() for layer in layout.itemById("Zone: map").layers()} == {project.thread()}

@@ -132,7 +132,8 @@ def test_a_bridge_gets_no_trees_even_without_sites(run, inventory):
 def test_a_species_list_typed_or_in_a_table_and_barred_genera(plan, tmp_path):
     table = tmp_path / "list.csv"
     table.write_text(
-        "size;botanical\nlarge;Acer rubrum\nlarge;Quercus alba\nsmall;Cercis\nlarge;Ulmus\n"
+        "Approved trees;spring\ncommon;botanical\nRed maple;Acer rubrum\nWhite oak;Quercus alba\n"
+        "Eastern redbud;Cercis\nAmerican elm;Ulmus\n"
     )
     for given in "Acer rubrum, quercus alba; Cercis\nelm", table:
         sites = plan(SPECIES=given, AVOID="Ulmus")["SITES"]
@@ -168,6 +169,7 @@ def test_an_index_filtered_down_to_nothing(run, index, inventory, tmp_path):
         ({"INPUT": streets([(0, 0), (9, 0)])}, "Tree density by street"),
         ({"FUNDS": 5000}, "cost of one tree"),
         ({"TREES": None, "OBSTACLES": [trees([(0, 0)])]}, "Give the trees"),
+        ({"SPECIES": "lists/oak.csv"}, "could not be opened"),
         ({"AVOID": "Acer, Xyzzy"}, "Not understood.*Xyzzy"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from layers import legend, make_layer, opened
 from qgis.core import QgsLayerTreeModel, QgsProject
 from qgis.PyQt.QtCore import QSize, Qt
-from qgis.PyQt.QtGui import QImage, QPainter
+from qgis.PyQt.QtGui import QImage, QPainter, qGray
 from roads import row, streets, trees
 from towns import area
 
@@ -42,13 +42,9 @@ def test_each_class_prints_lighter_than_the_one_before(palette, monkeypatch):
 def test_the_density_raster_darkens_with_density_and_has_a_title(run):
     layer = opened(run("kdr", INPUT=trees(row(0, 0, 500, 40)))["OUTPUT"])
     colours = [colour for _, colour in layer.renderer().legendSymbologyItems()]
-    inks = [
-        colour.alphaF()
-        * (1 - (colour.redF() * 11 + colour.greenF() * 16 + colour.blueF() * 5) / 32)
-        for colour in colours
-    ]
-    assert inks == sorted(inks)
-    assert inks[0] < 0.1
+    greys = [qGray(colour.rgb()) for colour in colours]
+    assert greys == sorted(greys, reverse=True)
+    assert greys[0] > 220
     project = QgsProject.instance()
     model = QgsLayerTreeModel(project.layerTreeRoot())
     legends.watch()

@@ -28,8 +28,13 @@ def test_nothing_over_its_share_at_any_rank_is_offered():
 
 def test_a_species_over_its_share_bars_its_genus_but_not_its_sisters():
     town = stock(Quercus_rubra=15, **{f"{genus}_minor": 10 for genus in OTHERS})
-    kinds = [Kind("Quercus"), Kind("Quercus", "Quercus rubra"), Kind("Quercus", "Quercus alba")]
-    assert palette(kinds, town, []) == kinds[2:]
+    kinds = [
+        Kind("Quercus"),
+        Kind("Quercus", "Red oak"),
+        Kind("Quercus", "Quercus rubra"),
+        Kind("Quercus", "Quercus alba"),
+    ]
+    assert palette(kinds, town, []) == kinds[3:]
 
 
 def test_a_zone_gets_what_it_lacks_and_the_new_trees_are_varied_too():

@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -49,6 +47,10 @@ def box(west, south, east, north):
 def plan(streets, trees=NONE, per_km=40, budget=None, zones=None, **ground):
     aims = Aims(per_km, budget, zones and Shapes.of_parts(2, zones))
     return make_plan(streets, Roadsides.of(streets.shapes), aims, Ground(trees, trees, **ground))
+
+
+def pairwise(values):
+    return zip(values, values[1:])  # Python 3.9 has none
 
 
 def closest(xy, others):
