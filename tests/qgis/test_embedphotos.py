@@ -14,6 +14,7 @@ from qgis.core import (
 
 from street_trees.processing_provider.inputs import photos as photo_inputs
 from street_trees.processing_provider.job import Job
+from street_trees.processing_provider.layers.sources import Sources
 from street_trees.processing_provider.tool import Tool
 
 
@@ -38,7 +39,9 @@ def read_vectors(**parameters):
     tool, context = Reader(), QgsProcessingContext()
     tool.initAlgorithm()
     context.setProject(QgsProject.instance())
-    with Job(tool, parameters, context, QgsProcessingFeedback()) as job:
+    with Job(
+        tool, parameters, Sources(tool, parameters, context), context, QgsProcessingFeedback()
+    ) as job:
         trees = photo_inputs.read_vectors(job)
         return dict(zip(trees.features.texts("name")[trees.rows], trees.vectors))
 
