@@ -11,7 +11,7 @@ from .scenarios import SIZE, Recording
 from .street import Street
 
 POINTS = 70  # a frame, about as many as real streets give
-DEPTHS_M = 5, 70
+NEAREST_M, FARTHEST_M = 5, 70
 NOISE_PX = 0.3  # for each step, and so more along a track
 FALSE, LOST = 0.1, 0.2  # shares of the points, in each step
 BLANK = 0.03  # the share of frames in which nothing matches
@@ -42,7 +42,7 @@ def feature_tracks(
     for n in range(1, len(frames)):
         new = POINTS - len(xy)
         xy = np.r_[xy, rng.uniform(0, SIZE, (new, 2))]
-        range_m = np.r_[range_m, np.exp(rng.uniform(*np.log(DEPTHS_M), new))]
+        range_m = np.r_[range_m, np.exp(rng.uniform(np.log(NEAREST_M), np.log(FARTHEST_M), new))]
         azimuth, rise = models[n - 1].directions(*(xy + 0.5).T)
         sight = range_m * np.exp(1j * azimuth) + place[n - 1] - place[n]
         above = range_m * rise + height[n - 1] - height[n]

@@ -68,7 +68,8 @@ class _Pinhole:
         self.model, focal, (width, height) = model, model.focal_px, model.size
         intrinsics = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
         self.lens = intrinsics @ camera_axes(model)
-        self.azimuth, rise = np.float32(model.directions(*np.meshgrid(range(width), range(height))))
+        pixels = np.meshgrid(range(width), range(height))
+        self.azimuth, rise = (angle.astype(np.float32) for angle in model.directions(*pixels))
         self.sky_rows = (399 - 400 * rise).clip(0, 398)
         is_ground = rise < -model.height_m / SIGHT_M
         self.horizon = int(np.argmax(is_ground.any(axis=1)))
@@ -118,11 +119,11 @@ class _Stitched:
         quarters, face = np.unique(quarter, return_inverse=True)
         self.faces = [_Pinhole(level._replace(yaw=model.yaw + q * np.pi / 2)) for q in quarters]
         x, y = level.pixels(azimuth - model.yaw - quarter * np.pi / 2, rise.clip(-1.5, 1.5))
-        self.maps = np.float32([x + side * face.reshape(x.shape), y.clip(0, side - 1)])
+        self.maps = np.array([x + side * face.reshape(x.shape), y.clip(0, side - 1)], np.float32)
 
     def picture(self, scene: _Scene, place: complex, heading: float) -> np.ndarray:
         faces = np.hstack([face.picture(scene, place, heading) for face in self.faces])
-        return cv2.remap(faces, *self.maps, cv2.INTER_LINEAR)
+        return cv2.remap(faces, self.maps[0], self.maps[1], cv2.INTER_LINEAR)
 
 
 def _paste(picture: np.ndarray, sprite: np.ndarray, scale: float, to_picture: np.ndarray) -> None:

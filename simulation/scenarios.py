@@ -49,7 +49,7 @@ def make_scenario(seed: int, length: float = 1000, plain: bool = False) -> Scena
     trees = dict.fromkeys((LEFT, RIGHT), count // 2)
     trees.update(zip(sides, rng.multinomial(count, rng.dirichlet([5] * len(sides)))))
     street = make_street(
-        rng, length * rng.uniform(0.9, 1.1), trees, rng.integers(1 + length // 333)
+        rng, length * rng.uniform(0.9, 1.1), trees, rng.integers(1 + int(length // 333))
     )
 
     lens = LENSES[rng.choice(["gopro-wide", "gopro-linear", "phone", "phone-ultrawide"])]

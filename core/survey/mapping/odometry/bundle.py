@@ -99,8 +99,7 @@ def adjust(
 
         misfit = design @ unknowns - target
         prior_weight = 1 / (sigma**2 + np.where(robust, misfit**2 / p.prior_tail, 0))
-        stiffness = np.bincount(seen["point"], weight * (by_depth**2).sum(axis=1), points.shape[1])
-        stiffness = stiffness + INVERSE_DEPTH_SIGMA**-2
+        stiffness = (points * points).sum(axis=0) + INVERSE_DEPTH_SIGMA**-2
         point_gradient = points.T @ residual
         coupling = cameras.T @ points
         eliminated = coupling * (1 / stiffness)

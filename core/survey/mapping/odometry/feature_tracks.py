@@ -65,7 +65,8 @@ class FeatureTracks:
                 stayed = [(tuple(row[:2]), tuple(row[2:])) for row in rows[~moved].tolist()]
                 open_tracks = {end: open_tracks[xy] for xy, end in stayed if xy in open_tracks}
                 continue
-            own, carried = [], {}
+            own = []
+            carried: dict[tuple[float, ...], tuple[tuple, int]] = {}
             # What stands still in a moving picture is the bonnet, or a time stamp.
             for x0, y0, x1, y1 in rows[moved].tolist():
                 first, steps = open_tracks.get((x0, y0), ((points, before, (x0, y0)), 0))

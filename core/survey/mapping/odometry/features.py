@@ -46,7 +46,9 @@ class Picture:
             return np.zeros((0, 2), np.float32), np.zeros((0, 128), np.float32)
         # RootSIFT (Arandjelović and Zisserman 2012)
         descriptors = np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True).clip(1))
-        return cv2.KeyPoint.convert(points) + np.float32([0, self.rows.start]), descriptors
+        return cv2.KeyPoint.convert(points) + np.array(
+            [0, self.rows.start], np.float32
+        ), descriptors
 
 
 def match_keypoints(before: Picture, after: Picture) -> np.ndarray:
@@ -84,7 +86,7 @@ def _topped_up(picture: Picture, points: np.ndarray) -> np.ndarray:
         cv2.circle(free, (x, y - picture.rows.start), spacing, 0, -1)
     corners = cv2.goodFeaturesToTrack(band, 5 * CORNERS, 0.003, spacing, mask=free)
     if corners is not None:
-        points = np.r_[points, corners[:, 0] + np.float32([0, picture.rows.start])]
+        points = np.r_[points, corners[:, 0] + np.array([0, picture.rows.start], np.float32)]
     column, row = ((points - [0, picture.rows.start]) / band.shape[::-1] * GRID).astype(int).T
     cell = row * GRID[0] + column
     order = np.argsort(cell, kind="stable")

@@ -65,7 +65,7 @@ def relative_pose(start: np.ndarray, end: np.ndarray, tolerance: float) -> Relat
     *turns, shift = cv2.decomposeEssentialMat(essential[:3])
     poses = [(turn, shift) for turn in turns]
     if max(map(np.trace, turns)) < 1 + 2 * np.cos(SLIGHT_TURN_RAD):
-        poses += _poses_before_a_wall(*planes, tolerance)
+        poses += _poses_before_a_wall(planes[0], planes[1], tolerance)
     trials = [
         (turn, move, _agreeing(start @ turn.T, end, move, tolerance))
         for turn, shift in poses

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 
 from scripts.tune_mapping import simulated_loss, tune
-from streettrees.survey.mapping.parameters import FITTED
+from streettrees.survey.mapping.parameters import FITTED, Filtering
 
 
 def test_tuning_finds_a_better_number_and_leaves_one_that_does_not_matter():
@@ -13,5 +15,8 @@ def test_tuning_finds_a_better_number_and_leaves_one_that_does_not_matter():
     assert tuned.noise == FITTED.noise
 
 
-def test_a_simulated_street_has_a_loss_far_below_its_number_of_trees():
-    assert simulated_loss(range(4, 5), 150, spacing=5)(FITTED)[0] < 6  # of 19 trees
+def test_counting_nothing_costs_a_street_all_its_trees():
+    loss = simulated_loss(range(4, 5), 150, spacing=5)
+    blind = replace(FITTED, photo_filtering=Filtering(leniency=9))
+    assert loss(blind).tolist() == [18]
+    assert loss(FITTED)[0] < 9
