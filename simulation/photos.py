@@ -31,8 +31,8 @@ class PhotoDrive(NamedTuple):
     trees: np.ndarray  # longitude and latitude of the street trees on both sides
 
     def save(self, folder: Path, **tags: dict) -> Path:
-        for number, shot in enumerate(zip(self.pictures, self.lonlat, self.time)):
-            write_photo(folder / f"{number}.jpg", *shot, **tags)
+        for number, (rgb, place, time) in enumerate(zip(self.pictures, self.lonlat, self.time)):
+            write_photo(folder / f"{number}.jpg", rgb, place, time, **tags)
         return folder
 
 

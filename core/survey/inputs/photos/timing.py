@@ -13,6 +13,7 @@ from .sequences import Shot
 
 ASSUMED_SPEED = 5.0  # m/s, for photos without times: only their order and places then matter
 LEAST_STEP_S = 0.01
+END_STEPS = 8  # whose pace the first and the last step keep
 TAUTENING = 60  # rounds of smoothing, which even out about ten photos
 STANDING_M = 3.0  # a position that repeats, and then moves on by less, was a true stop
 
@@ -72,7 +73,8 @@ def _within_their_seconds(stamps: np.ndarray, steps: np.ndarray) -> np.ndarray:
     times += (1 - np.max(times - stamps)) / 2
     for _ in range(TAUTENING):
         between = times[:-2] + share * (times[2:] - times[:-2])
-        first = times[1] - (times[2] - times[1]) * steps[0] / steps[1]
-        last = times[-2] + (times[-2] - times[-3]) * steps[-1] / steps[-2]
+        pace = np.diff(times) / steps
+        first = times[1] - np.median(pace[1:END_STEPS]) * steps[0]
+        last = times[-2] + np.median(pace[-END_STEPS:-1]) * steps[-1]
         times = np.clip((times + np.r_[first, between, last]) / 2, stamps, stamps + 0.99)
     return times
