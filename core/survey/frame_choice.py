@@ -9,6 +9,7 @@ from .capture import CameraStream
 
 STEP_M = 1.5
 SLOW_STEP_S = 1 / 3  # hand-held cameras swing, so a walk needs more frames than its length asks
+BRAKING_S = 1.0  # slowness this close to a stop is no walk
 KEY_BEFORE, KEY_AFTER = 0.4, 0.65  # of a step: a key frame this near takes a frame's turn
 
 
@@ -30,7 +31,9 @@ def choose_frames(
     if every or not len(located):
         return located
     metres, seconds = np.diff(route.distance_at(times)), np.diff(times)
-    due = np.where(metres > 0, np.maximum(metres / STEP_M, seconds / SLOW_STEP_S), 0)
+    stopped = np.cumsum(np.r_[0, metres == 0])
+    before, after = (np.interp(times[1:] + s, times, stopped) for s in (-BRAKING_S, BRAKING_S))
+    due = np.maximum(metres / STEP_M, np.where(after > before, 0, seconds / SLOW_STEP_S))
     steps = np.cumsum(np.r_[0, due])[located]
     keys = np.union1d(
         [0], np.flatnonzero(np.isin(located, [] if key_frames is None else key_frames))

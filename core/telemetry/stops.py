@@ -18,11 +18,29 @@ class StopParameters:
     slow_speed: float = 1.2  # under it, or half the cruising speed, a spell may be a stop
     wander_m: float = 1.0  # which it is if it gets no further than this, twice the jitter,
     wander_speed: float = 0.25  # and this much a second
+    halt_m: float = 0.1  # many receivers hold their position at a stop, to within this,
+    halt_s: float = 2.0  # and it is one if it lasts this long,
+    pull_away: float = 5.0  # unless the next fix is this much faster than the last before it
     heading_reach_m: tuple[float, float] = (1.5, 4.0)  # either way: on foot, and in a vehicle
     easing_m: int = 30  # either way, over which the drift during a stop is eased back in
 
 
 STOPS = StopParameters()
+
+
+def halted(time: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    """Which steps between fixes lie in a halt that comes at once from a fair speed.
+
+    A receiver that has lost its fix repeats its position too, but then leaps.
+    """
+    seconds, metres = np.diff(time), np.hypot(*np.diff(xy, axis=0).T)
+    speed = np.pad(metres / np.maximum(seconds, 1e-3), (2, 1))
+    halts = np.zeros(len(metres), bool)
+    for (run,) in find_objects(label(metres <= STOPS.halt_m * np.minimum(seconds, 1))[0]):
+        before, after = speed[run.start : run.start + 2].max(), speed[run.stop + 2]
+        sudden = before > STOPS.slow_speed and after <= before + STOPS.pull_away
+        halts[run] = sudden and seconds[run].sum() >= STOPS.halt_s
+    return halts
 
 
 def hold_still(

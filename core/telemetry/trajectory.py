@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import UserError
-from .stops import STOPS, hold_still
+from .stops import STOPS, halted, hold_still
 from .whittaker import SMOOTHING, interpolate, jitter_of, whittaker_smooth
 
 
@@ -80,12 +80,26 @@ def smooth_route(time: np.ndarray, xy: np.ndarray, speed: np.ndarray | None = No
     pieces = []
     for fixes in stretches:
         jitter = jitter_of(time[fixes], xy[fixes])
-        grid, path = whittaker_smooth(*_bridged(time[fixes], xy[fixes]), jitter)
+        grid, path = _smooth_between_halts(time[fixes], xy[fixes], jitter)
         measured = None if speed is None else np.interp(grid[1:], time, speed[order])
         pieces.append(Trajectory(grid, *hold_still(grid, path, jitter, measured), jitter))
     jitters = [piece.jitter_m for piece in pieces]
     jitter = float(np.average(jitters, weights=[len(fixes) for fixes in stretches]))
     return replace(_with_gaps_between(pieces), jitter_m=jitter)
+
+
+def _smooth_between_halts(
+    time: np.ndarray, xy: np.ndarray, jitter_m: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Smooth on a clock that pauses while the fixes stand still, so that no halt is smeared."""
+    halts = halted(time, xy)
+    running = time[0] + np.cumsum(np.r_[0, np.where(halts, 0, np.diff(time))])
+    if not halts.any() or running[-1] - running[0] <= SMOOTHING.step_s:
+        return whittaker_smooth(*_bridged(time, xy), jitter_m)
+    moved = np.r_[True, ~halts]
+    grid, path = whittaker_smooth(*_bridged(running[moved], xy[moved]), jitter_m)
+    real = np.linspace(time[0], time[-1], int(np.ceil(np.ptp(time) / SMOOTHING.step_s)) + 1)
+    return real, interpolate(np.interp(real, time, running), grid, path)
 
 
 def _with_gaps_between(pieces: list[Trajectory]) -> Trajectory:

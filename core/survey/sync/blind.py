@@ -18,6 +18,7 @@ class BlindParameters:
     steady_onward: float = 0.5  # a camera whose median is lower swings too much to be judged
     least_onward: float = 0.2
     moving_speed: float = 0.8  # m/s
+    least_m: float = 4.0  # between the first and the last probe of a span
     cusp_reach_m: float = 3.0  # the way there and the way on, each this long, are opposed
     cusp_cosine: float = -0.7
     shuffle_m: float = 15.0  # a shorter leg between two cusps is reversed, even without a probe
@@ -35,9 +36,12 @@ def turned_away(motion: Motion, route: Trajectory) -> np.ndarray:
     if not len(time) or np.quantile(onward, 0.7) < BLIND.steady_onward:
         return np.zeros((0, 2))
     # The camera turned at some time between two probes, so a span reaches to the good ones.
-    around = np.r_[-np.inf, time, np.inf]
-    runs = [run for (run,) in find_objects(label(onward < BLIND.least_onward)[0])]
-    spans = [around[[run.start, run.stop + 1]] for run in runs if run.stop - run.start > 1]
+    around, spans = np.r_[-np.inf, time, np.inf], []
+    for (run,) in find_objects(label(onward < BLIND.least_onward)[0]):
+        # The GPS lags at either end of a stop, so the probes must be neighbours, and on the move.
+        if (np.diff(np.flatnonzero(judged)[run]) == 1).any():
+            metres = np.ptp(route.distance_at(time[run]))
+            spans += [around[[run.start, run.stop + 1]]] if metres > BLIND.least_m else []
     return np.reshape(spans, (-1, 2))
 
 

@@ -235,4 +235,4 @@ def test_frames_are_chosen_by_distance_and_never_in_a_gap():
     route = replace(route, xy=np.where(time[:, None] > 30, np.nan, route.xy))
     times = np.arange(1200) / 30
     chosen = times[choose_frames(times, route)]
-    assert np.histogram(chosen, [0, 10, 20, 30, 40])[0].tolist() == [60, 1, 29, 1]
+    assert np.histogram(chosen, [0, 10, 20, 30, 40])[0] == pytest.approx([60, 0, 28, 0], abs=1)

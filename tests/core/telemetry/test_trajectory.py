@@ -79,3 +79,10 @@ def test_two_fixes_make_a_route_but_one_does_not():
     assert smooth_route(TIME[:2], EASTWARD[:2]).distance[-1] == pytest.approx(10)
     with pytest.raises(UserError, match="too few fixes"):
         smooth_route(TIME[:1], EASTWARD[:1])
+
+
+def test_a_sudden_halt_is_not_smeared_along_the_road():
+    time = np.arange(0, 20, 0.1)
+    east = 10 * (np.minimum(time, 5) + np.maximum(time - 15, 0))
+    route = smooth_route(time, np.c_[east, 0 * east])
+    assert route.xy_at(time)[:, 0] == pytest.approx(east, abs=0.6)
