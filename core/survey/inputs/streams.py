@@ -13,6 +13,7 @@ from ...errors import UserError
 from ...progress import SILENT, Progress
 from ..capture import CameraStream
 from ..sync.facing import with_motion
+from .levelling import upright
 from .photos.motion import photo_motion
 from .photos.streams import Skipped, open_folder
 from .videos import open_videos, without_borrowed_starts
@@ -44,8 +45,6 @@ class CameraSettings:
             raise UserError(f"The field of view must be from {least:g} to {most:g} degrees.")
 
     def applied_to(self, stream: CameraStream) -> CameraStream:
-        if stream.all_round:
-            return stream
         lens = (
             LENSES.get(self.lens) if isinstance(self.lens, str) else self.lens
         ) or stream.camera.lens
@@ -67,11 +66,13 @@ def open_streams(
     photos, skipped = (
         open_folder(folder, has_tracks, scheduler, progress.part(0, 0.3)) if folder else ([], {})
     )
-    filmed = [
-        settings.applied_to(s) for s in open_videos(videos, scheduler, progress.part(0.3, 0.6))
-    ]
+    opened = [*open_videos(videos, scheduler, progress.part(0.3, 0.5)), *photos]
+    panoramas = [stream for stream in opened if stream.all_round]
+    level = iter(list(parallel_map(upright, panoramas, scheduler, progress.part(0.5, 0.6))))
+    streams = [next(level) if s.all_round else settings.applied_to(s) for s in opened]
+    filmed = [stream for stream in streams if not stream.source.stills]
     filmed = without_borrowed_starts(with_motion(filmed, scheduler, progress.part(0.6, 0.9)))
-    shot = [settings.applied_to(stream) for stream in photos]
+    shot = [stream for stream in streams if stream.source.stills]
     unplaced = [stream for stream in shot if not stream.fixes]
     motions = iter(list(parallel_map(photo_motion, unplaced, scheduler, progress.part(0.9, 1))))
     return [*filmed, *(s if s.fixes else replace(s, motion=next(motions)) for s in shot)], skipped
