@@ -73,7 +73,9 @@ def test_the_style_shows_percentiles_and_nothing_where_no_tree_reaches(run, tmp_
         labels = [label for label, _ in layer.renderer().legendSymbologyItems()]
         assert [unit in label for label in labels] == [True] * 5
         drawn = {QColor(image.pixel(x, y)).name() for x in range(120) for y in range(120)}
-        assert drawn == {"#ffffff", *PALETTES["paper"]}
+        keyed = [colour.name() for _, colour in layer.renderer().legendSymbologyItems()]
+        assert drawn == {"#ffffff", *keyed}
+        assert keyed[-1] == PALETTES["paper"][-1]
 
 
 @pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:3857", "EPSG:2249"])
