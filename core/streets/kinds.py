@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from ..inventory.words import Vocabulary, heading, plain
 
 # Fields that say what kind of line it is: OpenStreetMap's, Geofabrik's, Overture's, TIGER's, others
 _KIND_FIELDS = Vocabulary(
     "highway, fclass, (sub|road|rd|street|func*|feature|fc)? ?(class|type)( desc*)?, mtfcc,"
-    "function, kind, feature code desc, nature"
+    "(road )?(function|classification), kind, feature code desc, nature"
 )
 _NOT_STREETS = Vocabulary(
     "footway, footpath, sidewalk, crossing, crosswalk, path, trail, walkway, steps,"
@@ -22,7 +23,9 @@ _NOT_STREETS = Vocabulary(
     "via ferrata, emergency (access|bay), s(1100|1500|1630|1710|1720|1740|1750|1780|1820|1830)",
     "sentier, escalier, piste cyclable, type autoroutier, bretelle, autobahn, fussweg, radweg",
 )
-_STREETS_IF_NAMED = Vocabulary("service, pedestrian")  # else a yard's access, or a square's outline
+# Without a name these are a yard's access, or a square's outline.
+_STREETS_IF_NAMED = Vocabulary("service, pedestrian, alley, laneway, s1730")
+_SUFFIXES = Vocabulary("ave?, avenue, dr, ct, court, cres, crescent, blvd, pl, place")
 _PLACEHOLDERS = Vocabulary(
     "(un ?named|unknown|no name|nameless|private|public)"
     "( (road|rd|street|st|way|drive|dr|lane|alley))?,"
@@ -44,6 +47,15 @@ _NO = {"", "no", "n", "f", "false", "0"}
 
 def is_kind_field(field: str) -> bool:
     return _KIND_FIELDS.fullmatch(heading(field))
+
+
+def are_suffixes(values: Iterable[str]) -> bool:
+    """Whether a "type" is the last word of the name, so that "Trail" may be a street like any.
+
+    >>> are_suffixes(["AVE", "CT", "TRAIL"]), are_suffixes(["Street", "Avenue", "Trail"])
+    (True, False)
+    """
+    return sum(_SUFFIXES.fullmatch(plain(value)) for value in values) > 1
 
 
 def is_no_street(kind: str) -> bool:

@@ -85,12 +85,12 @@ def _are_streets(layer: Features, names: Taxa) -> np.ndarray:
     unnamed = names.where(lambda name: not name.strip() or kinds.is_placeholder(name))
     other = layer.tag("tunnel").where(kinds.is_set) | names.where(kinds.names_a_tunnel)
     for kind in map(layer.coded, filter(kinds.is_kind_field, layer.fields.names())):
-        other |= kind.where(kinds.is_no_street) | (kind.where(kinds.needs_a_name) & unnamed)
+        if not kinds.are_suffixes(kind.names):
+            other |= kind.where(kinds.is_no_street) | (kind.where(kinds.needs_a_name) & unnamed)
     if layer.find("highway") and layer.find(*osm.FIELDS, "osm_id", "waterway", "railway"):
         other |= layer.tag("highway").where("".__eq__)  # rivers, fences and rails
-        other |= layer.tag("service").where(kinds.is_no_street) | layer.tag("area").where(
-            "yes".__eq__
-        )
+        other |= layer.tag("service").where(kinds.is_no_street)
+        other |= layer.tag("area").where("yes".__eq__)
     return ~other
 
 
