@@ -7,15 +7,18 @@ from typing import Protocol
 
 import numpy as np
 
+from .nomenclature import parse
+from .parks import setting_of
 from .sizes import DIAMETER, GIRTH, sizes_of
-from .status import STUMP, VACANT, reason_of, setting_of
-from .taxa import Taxa, parse
+from .status import DEAD, STUMP, VACANT, reason_of
+from .taxa import Taxa
 from .words import Vocabulary, heading
 
 MOST_KINDS = 60  # values in a field of statuses or settings; free text has more
+MOST_CLASSES = 15  # of trunk sizes
 
 _SPECIES = Vocabulary(
-    "speci*, spec, spp?, especes?, especies?, art, soort, epithet*, gatunek, druh"
+    "speci*, spec, spp?, espe?ces?, especies?, art, soort, epithet*, gatunek, druh"
 )
 _NAME = Vocabulary(
     _SPECIES.entries,
@@ -24,31 +27,49 @@ _NAME = Vocabulary(
     "genre*, essence*, libelle ?fr*, genero, genere, *cientifi*, nom(bre|e)? (com|vul|pop|fr)*",
 )
 _STATUS = Vocabulary(
-    "*status*, stat, state, *condit*, cond, health, vitalit*, structure, (site|plant|asset) ?type,"
-    "*zustand*, toestand, etat*, statut*, estado*, estat, stato, situacao, stan"
+    "*status*, stat, state, life ?cycle*, *structure, (site|plant|asset) ?type, toestand, etat*,"
+    "statut*, estado*, estat, stato, situacao, stan"
+)
+_CONDITION = Vocabulary(
+    "*condit*, cond*, kond*, health, vitali*, vigou?r*, *zustand*, kunto, age, maturity, stage"
 )
 _KIND = Vocabulary(
     "*type*, *typ, tip[ou]*, kind, class*, [ck]ategor*, site, side, loca*, setting, denotation,"
     "domanialite, *gruppe, standort*, ubicacion, emplacement"
 )
-_PLANT_KIND = Vocabulary("(plant|asset|tree|feature|object|baum|boom|objekt)? ?(type?|status|kind)")
+_PLANT_KIND = Vocabulary(
+    "(plant|asset|tree|feature|object|baum|boom|objekt)? ?(type?|status|kind), type ?of ?tree,"
+    "tip(o|us)( element*)?"
+)
+_DISTRICT = Vocabulary(
+    "neighbo*, nbhd, ward, district, borough, suburb, precinct, community, city, town, *bezirk,"
+    "*teil, ort, wijk, buurt, quartier, arrond*, commune, barri*"
+)
 _PLACE = Vocabulary(
+    _DISTRICT.entries,
     "*street*, str, st, road, addr*, *strasse*, *straat*, adres*, rue, voie, calle, carrer, via,"
-    "neighbo*, ward, district, borough, city, town, park ?name, site ?name, *bezirk, *teil, ort,"
-    "wijk, buurt, quartier, commune, barri*"
+    "park ?name, site ?name",
+)
+_PARK_NAME = Vocabulary(
+    "(in |is )?park( ?(name|nm|naam|tree))?, (nom|nombre|nome)( du| del)? (parc|parque|parco)"
 )
 _NOT_THIS_TREE = Vocabulary(
     "recomm*, replac*, propos*, suggest*, prev*, former, old, orig*, work*, maint*, task, action,"
     "notes?, comments?, remar*, bemerk*, opmerk*, observ*, photo*, url, owner*, caretaker, guess*,"
-    "pests?, wires?, sidewalk, guards?, stakes?, soil, roots?, branch*, land ?use"
+    "pests?, wires?, sidewalk, guards?, stakes?, soil, roots?, branch*, land ?use,"
+    "crown, defects?, cultivars?, variet*"
 )
 _OTHER_SIZE = Vocabulary(
     "audit, crown*, canopy, spread, stump, pit, root*, error, err, sigma, height of,"
     "dbh ?(ht|height),"
     "kron*, kr, kroon*, couronne*, houppier, copa, capcada, chioma, koron*, date, year, units?"
 )
+_CLASS = Vocabulary(
+    "*class*, *klass*, clase, *code, cd, id, cat, [ck]ategor*, range, band, ^trunk$"
+)
 _REMOVAL_DATE = Vocabulary(
-    "removal ?da*, date ?remov*, fa(e)?ll(datum|jahr), kapjaar, date ?abatt*"
+    "(remov(al|ed?)|retired?|fell(ed|ing)?) ?(da*|dt|year|yr), (date|year) ?(remov|retir|fell)*,"
+    "(fa(e)?ll|entnahme|rodungs)(datum|jahr), kap(jaar|datum), (date|annee) ?(d )?abatt*"
 )
 _IDS = (  # the first that matches is the likeliest
     Vocabulary(
@@ -76,12 +97,19 @@ class Table(Protocol):
         """Whole fields."""
 
 
+def telling_fields(table: Table) -> list[str]:
+    """All the fields that may say what a row is, or where it stands."""
+    finders = name_fields, status_fields, flag_fields, setting_fields, park_name_fields
+    return [field for find in finders for field in find(table)]
+
+
 def name_fields(table: Table) -> list[str]:
     """The fields that may hold trees' names."""
     return [
         field
         for field, values in _about_the_tree(table).items()
-        if is_headed_as_names(field) or _often(values, _names_something)
+        if is_headed_as_names(field)
+        or _often(values, _names_a_tree if _is_headed_as_status(field) else _names_a_tree_or_site)
     ]
 
 
@@ -100,9 +128,18 @@ def status_fields(table: Table) -> list[str]:
         field
         for field, values in _about_the_tree(table).items()
         if _is_words(values)
-        and (_STATUS.search(heading(field)) or _KIND.search(heading(field)))
         and len(set(values)) <= MOST_KINDS
+        and (_is_headed_as_status(field) or _lists_the_dead(field, values))
     ]
+
+
+def is_status(field: str) -> bool:
+    """Whether a field says what the row is, rather than how it fares or where it stands."""
+    return _STATUS.search(heading(field)) or is_kind_of_plant(field)
+
+
+def is_condition(field: str) -> bool:
+    return _CONDITION.search(heading(field))
 
 
 def flag_fields(table: Table) -> dict[str, str]:
@@ -118,8 +155,14 @@ def setting_fields(table: Table) -> list[str]:
         for field, values in table.sample.items()
         if len(set(values)) <= MOST_KINDS
         and not _NOT_THIS_TREE.search(heading(field))
+        and not _DISTRICT.search(heading(field))
         and _often(values, setting_of, 0.2)
     ]
+
+
+def park_name_fields(table: Table) -> list[str]:
+    """The fields that are filled in only for park trees."""
+    return [field for field in table.sample if _PARK_NAME.fullmatch(heading(field))]
 
 
 def best_names(columns: Mapping[str, Taxa]) -> list[str]:
@@ -151,9 +194,10 @@ def size_field(table: Table) -> str | None:
     """The field of trunk diameters or girths that has the most values."""
     fields = [
         field
-        for field in table.sample
+        for field, values in table.sample.items()
         if (DIAMETER.search(heading(field)) or GIRTH.search(heading(field)))
         and not _OTHER_SIZE.search(heading(field))
+        and not _are_codes(field, values)
     ]
     known = {field: np.isfinite(sizes_of(t)).sum() for field, t in table.columns(fields).items()}
     return max(filter(known.__getitem__, fields), key=known.__getitem__, default=None)
@@ -182,10 +226,33 @@ def _is_words(values: Sequence[str]) -> bool:
     return not any(values) or any(letter.isalpha() for text in set(values) for letter in text)
 
 
-def _names_something(text: str) -> bool:
-    return (
-        bool(parse(text).genus or reason_of(text) in (VACANT, STUMP)) and setting_of(text) is None
+def _is_headed_as_status(field: str) -> bool:
+    return any(kind.search(heading(field)) for kind in (_STATUS, _CONDITION, _KIND))
+
+
+def _names_a_tree(text: str) -> bool:
+    return bool(parse(text).genus) and setting_of(text) is None
+
+
+def _names_a_tree_or_site(text: str) -> bool:
+    return _names_a_tree(text) or reason_of(text, of_the_row=False) in (VACANT, STUMP)
+
+
+def _lists_the_dead(field: str, values: Sequence[str]) -> bool:
+    """Whether a field that holds no names has "Dead" or "Stump" among its values."""
+    words = (text for text in set(values) if text.isalpha())
+    return any(reason_of(word, of_the_row=False) in (DEAD, STUMP) for word in words) and not (
+        is_headed_as_names(field) or _often(values, _names_a_tree)
     )
+
+
+def _are_codes(field: str, values: Sequence[str]) -> bool:
+    """Whether seeming sizes are the numbers of classes, or postcodes (CAP is both, in Italy)."""
+    texts = set(values) - {""}
+    if not texts or not all(map(str.isdecimal, texts)):
+        return False
+    are_ranks = _CLASS.search(heading(field)) and max(map(int, texts)) <= MOST_CLASSES
+    return are_ranks or min(map(len, texts)) >= 5
 
 
 def _often(values: Sequence[str], test: Callable[[str], object], share: float = 0.3) -> bool:

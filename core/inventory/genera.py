@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .words import words_of
+from .words import Speller, words_of
 
 HEAD_FIRST = {"French", "Spanish and Catalan", "Italian", "Portuguese", "Polish and Czech"}
 COMPOUNDING = {"German", "Dutch", "Nordic"}  # "Spitzahorn" ends in the name of its genus
@@ -16,6 +16,7 @@ LONGEST_NAME = 4  # words
 SHORTEST_ENDING = 4  # letters of a compound that name the genus
 SHORTEST_MISSPELT = 5  # letters; shorter words are one slip away from too much
 LONG_WORD = 11  # letters
+LONG_NAME = 8  # letters of a common name that is still known with a slip
 _TREE = ("tree", "baum", "boom", "s", "n")  # endings, plurals included, that add nothing
 
 
@@ -59,8 +60,7 @@ def respelt(word: str) -> str:
     """
     if len(word) < SHORTEST_MISSPELT:
         return ""
-    near = {name for key in _deletions(word) for name in _by_deletion().get(key, ())}
-    near = {name for name in near if _one_slip(word, name.lower())}
+    near = {name.capitalize() for name in _genus_speller().near(word)}
     if not near and len(word) >= LONG_WORD:  # "Clerodendron" has two slips
         alike = [name for name in GENERA if name[:3].lower() == word[:3]]
         alike = [name for name in alike if abs(len(name) - len(word)) <= 1]
@@ -68,24 +68,14 @@ def respelt(word: str) -> str:
     return near.pop() if len(near) == 1 else ""
 
 
-def _deletions(word: str) -> set[str]:
-    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}
+@cache
+def _genus_speller() -> Speller:
+    return Speller(name.lower() for name in GENERA)
 
 
 @cache
-def _by_deletion() -> dict[str, list[str]]:
-    """A symmetric-delete index: words one edit apart share a key."""
-    index: dict[str, list[str]] = {}
-    for name in GENERA:
-        for key in _deletions(name.lower()):
-            index.setdefault(key, []).append(name)
-    return index
-
-
-def _one_slip(word: str, other: str) -> bool:
-    """Of words that share a deletion: same initial, and no more than two neighbours differ."""
-    differ = [at for at, (a, b) in enumerate(zip(word, other)) if a != b]
-    return word[0] == other[0] and (len(word) != len(other) or differ[-1] - differ[0] <= 1)
+def _common_name_speller() -> Speller:
+    return Speller(name for name in _common_names() if len(name) >= LONG_NAME)
 
 
 @cache
@@ -138,8 +128,25 @@ def common_name(words: list[str]) -> CommonName | None:
     if words and (found := names.get(words[0])) and found[1] in HEAD_FIRST:
         return CommonName(found[0], generic=len(words) == 1)
     alone = len([word for word in words if word != "tree"]) == 1
-    head = next(filter(None, map(_head, reversed(words))), None)
+    # A "false olive" is no olive, and a "willow-leaved gimlet" no willow.
+    nouns = [
+        word
+        for before, word, after in zip(["", *words], words, [*words[1:], ""])
+        if before != "false" and after not in ("leaved", "leafed")
+    ]
+    head = next(filter(None, map(_head, reversed(nouns))), None)
     return head and CommonName(head.genus, alone and head.generic)
+
+
+def respelt_common_name(words: list[str]) -> CommonName | None:
+    """The genus of a long common name with a slip in it.
+
+    >>> respelt_common_name(["red", "horsechestunt"]).genus
+    'Aesculus'
+    """
+    near = (name for word in words for name in _common_name_speller().near(word))
+    genera = {_common_names()[name][0] for name in near}
+    return CommonName(genera.pop(), generic=len(words) == 1) if len(genera) == 1 else None
 
 
 def _head(word: str) -> CommonName | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
@@ -20,11 +21,12 @@ OPEN_CLASS = 1.1  # a tree of "31+" is taken to be so many times the limit
 TELLING_SAMPLE = 200  # so many trunks include some that are thick
 
 GIRTH = Vocabulary(
-    "girth, circ, circ[ou][mn]*, cbh, gbh, *umf, *umfa*, *umfg, stu, *omtrek, *omkre*, *omfang,"
-    "perimet*, obwod*, obvod*, *ymparys*"
+    "girth, circ, circ[ou][mn]*, cbh, gbh, cap, *umf, *umfa*, *umfg, stu, *omtrek, *omkre*,"
+    "*omfang, perimet*, obwod*, obvod*, *ymparys*"
 )
 DIAMETER = Vocabulary(
-    "*dbh*, diam*, dia, *diameter*, *durchm*, bhd, stammdm, dap, dhp, srednica*, *lapimitta"
+    "*dbh*, diam*, dia, *diameter*, *durchm*, bhd, stammdm, dap, dhp, srednica*, *lapimitta,"
+    "^trunk( size)?$"
 )
 _UNIT_WORDS = {
     "cm": Vocabulary("cm, centimet*, *encm"),
@@ -32,6 +34,12 @@ _UNIT_WORDS = {
     "in": Vocabulary("inch*, in$, dbhin"),
     "m": Vocabulary("m, met(er|re|ro)s?"),
 }
+_BREAST_HEIGHT = re.compile(r"\b(1( ?[0-5]\d?)? ?m(et\w+)?|1[0-5]\d ?cm)\b")  # is not the unit
+_US_BORDERS = (  # latitude by longitude, roughly: the southern, then the northern
+    {-150: 17, -117.2: 32.55, -114.8: 32.6, -111: 31.4, -106.5: 31.75, -97.2: 25.9, -82: 24},
+    {-123.2: 48.3, -123.1: 49, -95: 49, -83.2: 46, -83.1: 41.9, -79: 42.5, -78.9: 43.3}
+    | {-76.3: 44, -74.7: 45, -67.5: 45, -66.9: 24},
+)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?|\.\d+")
 _STEMS = re.compile(r"\d+(\.\d+)?(\s*[+;/&]\s*\d+(\.\d+)?)+|\d+(\.\d+)?(,\s*\d+(\.\d+)?){2,}")
 _BELOW = re.compile(r"^\s*(<|≤|under|less|up to|bis|unter|tot|moins|inf|menos|hasta)", re.I)
@@ -72,10 +80,13 @@ def sizes_of(texts: Taxa) -> np.ndarray:
     return np.where((sizes > 0) & (sizes < np.inf), sizes, np.nan)
 
 
-def unit_of(field: str, texts: Taxa, inches_are_usual: bool) -> str:
-    """One of `UNITS`: as the field's name or values state it, or else the only plausible one."""
+def unit_of(field: str, texts: Taxa, usual: Collection[str]) -> str:
+    """One of `UNITS`: as the field's name or values state it, or else the only plausible one.
+
+    The `usual` units are those of `usual_units`.
+    """
     girth = "girth " if GIRTH.search(heading(field)) else ""
-    stated = _stated(heading(field)) or _stated_in(texts)
+    stated = _stated(_BREAST_HEIGHT.sub("", heading(field))) or _stated_in(texts)
     if stated:
         return girth + stated
     sizes = sizes_of(texts) * UNITS[girth + "cm"]
@@ -90,9 +101,9 @@ def unit_of(field: str, texts: Taxa, inches_are_usual: bool) -> str:
     if _are_inch_classes(texts):
         return girth + "in"
     telling = len(sizes) >= TELLING_SAMPLE
-    if not inches_are_usual or median >= 28 or (telling and median >= 18 and thick >= 70):
+    if "in" not in usual or median >= 28 or (telling and median >= 18 and thick >= 70):
         return girth + "cm"
-    if telling and median <= 16 and 20 <= thick <= 52:
+    if "cm" not in usual and telling and median <= 16 and 20 <= thick <= 52:
         return girth + "in"
     raise UnknownUnit(
         f"The sizes in the field “{field}” could be centimetres or inches: half are under "
@@ -108,9 +119,16 @@ def diameters_cm(texts: Taxa, unit: str) -> np.ndarray:
     return np.where(diameters <= THICKEST_CM, diameters, np.nan)
 
 
-def inches_are_usual(longitude: float, latitude: float) -> bool:
-    """Whether a place is in or near the United States, whose foresters mostly use inches."""
-    return -180 <= longitude <= -52 and latitude >= 17
+def usual_units(longitude: float, latitude: float) -> tuple[str, ...]:
+    """Inches in the United States, either in the countries around it, and else centimetres.
+
+    >>> usual_units(-77.6, 43.2), usual_units(-79.0, 43.9), usual_units(2.3, 48.9)
+    (('in',), ('cm', 'in'), ('cm',))
+    """
+    if longitude > -52 or latitude < 17:
+        return ("cm",)
+    south, north = (np.interp(longitude, *zip(*border.items())) for border in _US_BORDERS)
+    return ("in",) if south < latitude < north else ("cm", "in")
 
 
 def _stated(words: str) -> str | None:

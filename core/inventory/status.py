@@ -1,9 +1,11 @@
-"""What an inventory's words say of a row: whether a tree lives there, and whether in a park.
+"""What an inventory's words say of a row: whether a tree lives there.
 
 Each vocabulary has a line or two for English, then German, Dutch and Nordic, then Romance words.
 """
 
 from __future__ import annotations
+
+import re
 
 from .words import Vocabulary, plain, without_cultivar
 
@@ -15,7 +17,9 @@ DEAD = "dead"
 NOT_TREE = "not a tree"
 UNPLACED = "no position"
 REASONS = (UNSUITABLE, STUMP, REMOVED, DEAD, NOT_TREE, VACANT, UNPLACED)  # in order of precedence
+EMPTY_SITES = (VACANT, UNSUITABLE)
 
+_ECHO = re.compile(r"^(.{1,40}) \1$")  # "Site (site)", as common and botanical name
 _SITE = "(sites?|spaces?|spots?|locations?|pits?|wells?|basins?|box|plots?)"
 _WORDS = {  # the first that matches decides
     UNSUITABLE: Vocabulary(
@@ -26,31 +30,35 @@ _WORDS = {  # the first that matches decides
         "emplacement (supprime|condamne), alcorque (tapado|cerrado|anulado|pavimentado)",
     ),
     STUMP: Vocabulary(
-        "stumps?, stumped",
+        "stumps?(?! removed), stumped, stmp",
         "*stubben, *stumpf, wurzelstock, stobbe, *stronk, stubbe, kanto",
         "souches?, tocon, tocones, soca, ceppo, ceppaia, cepo, toco, pniak, karpa, parez",
     ),
     VACANT: Vocabulary(
-        f"vacant, vacancy, (plantable|potential|empty|proposed) {_SITE}, available (site|spot),"
-        "planting (site|space|spot|location)s?,"
+        f"vacant, vacancy, (plantable|potential|possible|empty|proposed) ?{_SITE},"
+        "available (site|spot), (tree|re)?planting ?(site|space|spot|location)s?, "
+        "(new|vacant) tree (site|location),"
+        "(potential|possible) planting, suitable (site|location), (needs?|awaiting) (re)?planting,"
         f"(empty|open) (tree|planting) {_SITE}, no tree, (proposed|planned|future) (tree|planting),"
         "to be (re)?planted",
-        "leerstelle, fehlstelle, pflanzlucke, (leere?r?|freie?r?) (baum|pflanz|stand)*,"
+        "(leer|fehl)(stelle|platz|stand*), pflanzlucke, (leere?r?|freie?r?) (baum|pflanz|stand)*,"
         "(baumscheibe|standort) (leer|frei), kein baum, wird gepflanzt, unbepflanzt,"
         "nicht bepflanzt,"
         "(pflanzung|nachpflanzung) (geplant|vorgesehen), geen boom, (lege|open) (plant|boom)*,"
         "te planten, tom (plats|plads|grop)",
-        "(emplacement|fosse|place) (libre|vide|disponible|vacante), a (re)?planter, sans arbre,"
-        "pas d arbre, marras?, vacante, (alcorque|posicion|plantera|cazuela) (vaci[oa]|libre),"
+        "(emplacement|fosse|place|site) (libre|vide|disponible|vacante), a (re)?planter, "
+        "sans arbre, pas d arbre,"
+        "marras?, vacante, (alcorque|posicion|plantera|cazuela) (vaci[oa]|libre),"
         "sin arbol, escocell buit, sense arbre, posto (libero|vuoto|vacante), fallanza,"
         "da piantare, caldeira vazia, sem arvore",
     ),
     REMOVED: Vocabulary(
         "removed, felled, cut down, destroyed, former tree, (tree missing|missing tree),"
-        "removal completed?, no longer (exists|present|there)",
+        "removal completed?, no longer (exists|present|there), (entered|added|created) in error",
         "gefa(e)?llt, entfernt, gerodet, nicht mehr vorhanden, gekapt, geveld, gerooid, verwijderd,"
         "fa(e)?ldet, kaadettu, poistettu",
-        "abattue?s?, essouche, dessouche, arrache, supprime, talad[oa], apead[oa], eliminad[oa],"
+        "abattue?s?, essouche, dessouche, arrachee?, supprimee?, eliminee?,"
+        "talad[oa], apead[oa], eliminad[oa],"
         "retirad[oa], extraid[oa], abbattut[oa], rimoss[oa], abatid[oa], removid[oa], wyciet[ey]",
     ),
     DEAD: Vocabulary(
@@ -59,14 +67,26 @@ _WORDS = {  # the first that matches decides
         "morte?s?, muert[oa], mort[oa], arbol seco, martw[ey]",
     ),
 }
-# Words that mean this only when they stand alone
+# Words that mean this only as a row's whole name or status: a crown too may be "libre".
 _ALONE = {
+    STUMP: Vocabulary("shaft, butt, stp"),
     VACANT: Vocabulary(
         "empty, proposed, planned, plantable, leer, geplant, leeg, gepland, vide, libre, vaci[oa],"
-        "buit, vuoto, vazi[oa]"
+        "buit, vuoto, vazi[oa], (en )?projet, prevu, future, site, vac, vs[smlp]?"
     ),
-    REMOVED: Vocabulary("retired, gone, lost, fehlt, disparu, baja"),
+    REMOVED: Vocabulary(
+        "retired, gone, lost, missing, deleted?, abandoned, out of service, decommissioned, rem,"
+        "rmvd?, fehlt, gelo(e)?scht, disparu, manquant, baja"
+    ),
     DEAD: Vocabulary("died, tot, sec[oa], secc[oa]"),
+    NOT_TREE: Vocabulary(
+        "bench, planter, boulder, sign, (lamp )?post, pole, vegetation, wooded area"
+    ),
+}
+# Words that may as well describe a tree's site, and need the evidence of the rows
+_DOUBTFUL = {
+    VACANT: Vocabulary("open, planting, replant, available, potential, absent, v, ps, frei, vrij"),
+    UNSUITABLE: Vocabulary("(utility )?conflic*, obstructed, blocked, paved"),
 }
 _OTHER_THINGS = Vocabulary(
     "shrubs?, hedges?, hedgerow, bush, bushes, landscaping, not a tree, flower ?bed, grass",
@@ -87,46 +107,37 @@ _QUALIFIED = Vocabulary(
     "quasi mort[oa]",
 )
 _TREE = Vocabulary("(?<!not a )trees?, *baum, *boom, arbres?, arbol, alber[oi]")
-_STREET = Vocabulary(
-    "streets?, st, roads?, rd, roadside, roadway, highways?, avenue, ave, boulevard, blvd, parkway,"
-    "lane, ln, way, drive, dr, court, ct, place, pl, terrace, crescent, circle, tree ?lawn,"
-    "sidewalk, footway, verge, median, curb, kerb, front, row, right of way,"
-    "(planting|nature) strip",
-    "*strasse*, *allee*, straat*, laan*, gatu*, gate*, gade*, vej*, katu*",
-    "alignements?, voirie, rue, hors parc, calle, viario?, carrer, acera, vereda, alineacion,"
-    "strada*, filare, rua, arruamento",
-)
-_PARK = Vocabulary(
-    "parks?, parkland, gardens?, cemetery, cemeteries, churchyard, campus, schools?, golf,"
-    "playground, reserve, reservation, woodland, woods, forest, open space, arboretum",
-    "park(baum|anlage|boom|trad|trae)*, *anlage, anlagen*, friedhof*, spielplatz*, schule*,"
-    "*garten, wald, plantsoen, begraafplaats, bos, puisto*",
-    "parcs?, jardins?, cimetieres?, ecoles?, espaces? verts?, bois, parques?, jardines, jardim,"
-    "zonas? verdes?, arbre zona, cementerio, parco, giardin[oi], area verde",
-)
 
 
-def reason_of(text: str, names_a_tree: bool = False) -> str | None:
+def reason_of(text: str, names_a_tree: bool = False, of_the_row: bool = True) -> str | None:
     """Why a row with this name or status holds no living tree, or None.
+
+    A text that is not `of_the_row` may speak of anything, so only unmistakable words count.
 
     >>> [reason_of(t) for t in ("Vacant site (large)", "gefällt", "Dead wood", "To be removed")]
     ['vacant site', 'removed', None, None]
     >>> reason_of("Hedge"), reason_of("Hedge maple", names_a_tree=True)
     ('not a tree', None)
     """
-    words = " ".join(_QUALIFIED.without(plain(without_cultivar(text))))
+    words = plain(without_cultivar(text)) or plain(text)
+    words = " ".join(_QUALIFIED.without(_ECHO.sub(r"\1", words)))
     for reason, vocabulary in _WORDS.items():
-        if vocabulary.search(words) or (reason in _ALONE and _ALONE[reason].fullmatch(words)):
+        if vocabulary.search(words):
             return reason
+    if of_the_row and (alone := _whole(_ALONE, words)):
+        return alone
     may_be_a_tree = names_a_tree or _TREE.search(words)  # "tree or shrub", "hedgerow tree"
     return NOT_TREE if _OTHER_THINGS.search(words) and not may_be_a_tree else None
 
 
-def setting_of(text: str) -> str | None:
-    """Where a text puts a tree: "street", "park" (any grounds away from the street) or None.
+def doubtful_reason(text: str) -> str | None:
+    """What a status means if its rows show no sign of a tree.
 
-    >>> [setting_of(text) for text in ("Park Tree", "Park Ave", "Straßenbaum", "Parking lot")]
-    ['park', 'street', 'street', None]
+    >>> doubtful_reason("Open"), doubtful_reason("Open space")
+    ('vacant site', None)
     """
-    words = plain(text)
-    return "street" if _STREET.search(words) else "park" if _PARK.search(words) else None
+    return _whole(_DOUBTFUL, plain(text))
+
+
+def _whole(vocabularies: dict[str, Vocabulary], words: str) -> str | None:
+    return next((reason for reason, known in vocabularies.items() if known.fullmatch(words)), None)

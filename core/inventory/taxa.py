@@ -1,53 +1,35 @@
-"""Taxa from names as people type them: botanical, misspelt or common."""
+"""The taxa of many trees at each rank, from their names."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from ..progress import SILENT, Progress
-from .genera import GENERA, common_name, listed_phrase, respelt
-from .status import reason_of
-from .words import Vocabulary, plain, without_cultivar, words_of
+from .genera import GENERA
+from .nomenclature import parse, parse_unlisted, whole_name
+from .words import Speller, words_of
+
+__all__ = [
+    "RANKS",
+    "Identified",
+    "Taxa",
+    "at_rank",
+    "family_of",
+    "genus_of",
+    "listed",
+    "species_of",
+    "whole_name",
+    "with_epithet",
+]
 
 RANKS = ("genus", "species", "name")
 MOST_LISTED = 12  # names in one line of the log
-
-_NO_NAME = Vocabulary(
-    "n ?a, nan, none, null, other, others, tb[acd], trees?, tree s, spp?, x+, 0, mixed, various,"
-    "(other|private|new|young|mixed|misc*) (trees?|species), private, conifer*, deciduous, palm,"
-    "broadlea*, hardwood, softwood, (jung|laub|nadel|obst)?baum, sonstige*, divers*, overig*, boom,"
-    "autres?, arbre, feuillu, resineux, otr[oa]s?, vari[oa]s, arbol, albero, altro, arvore"
-)
-_UNIDENTIFIED = Vocabulary(
-    "unk, unkn*, unidentif*, undetermined, unspecified, unassigned, to (be )?(determine|define)*,"
-    "not (known|identified|listed|specified|recorded|city|applicable|available|assessed), no data",
-    "unbekannt, unbestimmt, nicht (bekannt|bestimmt), keine angabe, onbekend, okand,ukendt, ukjent",
-    "inconnue?, indetermin*, non (specifie|renseigne|identifi|determin|defini)*, a determiner,"
-    "desconocid[oa], desconegut, (sin|por|no) (identifica|determina)*, sconosciut[oa],"
-    "desconhecid*",
-)
-_BREAK = re.compile(
-    r"<[^<>]*>|[,;:/()\[\]]+|\s[-\u2013]\s"
-)  # between a name and a remark or translation
-_HYBRID = {"x", "cf", "aff"}
-_NO_EPITHET = {
-    *("spp", "ssp", "spec", "species", "var", "hybrid", "hybride", "hybrids", "cultivar", "cvs"),
-    *("unknown", "other", "tree", "subsp", "del", "des", "sorte", "indet"),
-}
-_OPEN_SPECIES = {"sp", "spp", "spec", "species"}
-_LATIN_EPITHET = re.compile(r"[a-z]{2,}(a|us|um|is|i|ns|ense|ale|are|es|or|ur|on|ae|er|x)")
-_LATIN_GENUS = re.compile(r"[a-z]{2,}(a|[^o]us|[^a]um|[iy]s|on|ops|x|e|os|as|es|er)")
-_PLAINLY_A_GENUS = re.compile(
-    r"[a-z]{3,}([^c]ia|aea|ella|dendron|xyl(on|um)|carp(a|us)|anth(us|es|era)|erm(a|um)|opsis"
-    r"|phyll(a|um)|pterys|stachys|phora|stemon|panax|ptera)"
-)
+GENUS_FIELD_SHARE = 0.8  # of the names; with so many bare genera, other Latin words are genera too
+LONG_EPITHET = 7  # letters; shorter ones are one slip from other real ones
 
 
 @dataclass(frozen=True)
@@ -98,37 +80,6 @@ class Taxa:
         return Taxa(names.code[code], names.names)
 
 
-class Name(NamedTuple):
-    """What a text says. The species of a common name is that name, such as "Red oak"."""
-
-    genus: str = ""
-    species: str = ""
-    botanical: bool = False
-
-
-@lru_cache(maxsize=1 << 15)
-def parse(text: str) -> Name:
-    """The genus of the table that a text names, and its species if it gives one."""
-    parts = _parts(text)
-    botanical = [
-        _binomial(words[0].capitalize(), words)
-        for words in parts
-        if words[0].capitalize() in GENERA and not listed_phrase(words)
-    ]
-    if botanical:
-        return max(botanical, key=lambda name: bool(name.species))
-    if not parts:
-        return Name()
-    first = parts[0]
-    # Catalogues put the noun first, as in "Oak, Red".
-    if common := common_name([word for words in reversed(parts) for word in words]):
-        specific = common.genus and not common.generic
-        return Name(common.genus, _tidied(without_cultivar(text).strip(" ,:")) if specific else "")
-    if (len(first) == 1 or _has_epithet(first)) and whole_name(text) and respelt(first[0]):
-        return _binomial(respelt(first[0]), first)
-    return Name()
-
-
 def genus_of(text: str) -> str:
     """The genus of a botanical or common name, or "".
 
@@ -157,14 +108,6 @@ def family_of(text: str) -> str:
     return GENERA[genus].family if genus else ""
 
 
-def whole_name(text: str) -> str:
-    """A name with its case and spaces tidied; "" for blanks and for words such as "unknown"."""
-    words = plain(text)
-    if not words or _NO_NAME.fullmatch(words) or _UNIDENTIFIED.search(words):
-        return ""
-    return "" if reason_of(text, names_a_tree=True) else _tidied(text)
-
-
 @dataclass(frozen=True)
 class Identified:
     """Trees at each rank. If most names are codes, each is a species, and there are no genera."""
@@ -180,13 +123,15 @@ class Identified:
         names = {text: parse(text) for text in spellings.names}
         named = spellings.where(lambda text: names[text].genus or whole_name(text)).sum()
         if 2 * spellings.where(lambda text: names[text].botanical).sum() >= named:
-            names = {text: name if name.genus else _unlisted(text) for text, name in names.items()}
+            bare = spellings.where(lambda text: names[text].botanical and len(text.split()) == 1)
+            genera = bare.sum() >= GENUS_FIELD_SHARE * named
+            names = {t: n if n.genus else parse_unlisted(t, genera) for t, n in names.items()}
         puzzling = spellings.renamed(lambda text: "" if names[text].genus else whole_name(text))
         if 2 * puzzling.counts().sum() > named:
             nothing = spellings.renamed(lambda _: "")
             return cls(spellings.renamed(whole_name), nothing, nothing, puzzling, are_codes=True)
         genus = spellings.renamed(lambda text: names[text].genus)
-        species = spellings.renamed(lambda text: names[text].species)
+        species = _without_slips(spellings.renamed(lambda text: names[text].species))
         return cls(species, genus, genus.renamed(family_of), puzzling, are_codes=False)
 
     def take(self, rows: np.ndarray) -> Identified:
@@ -230,6 +175,7 @@ def with_epithet(name: str, epithet: str) -> str:
     """
     if not whole_name(epithet):
         return name
+    epithet = re.sub(r"^\s*[A-Z]\.\s*", "", epithet)  # "U. procera"
     repeats_genus = words_of(epithet)[:1] == words_of(name)[:1] and len(words_of(epithet)) > 1
     if repeats_genus or (not whole_name(name) and parse(epithet).species):
         return epithet
@@ -245,33 +191,21 @@ def listed(taxa: Taxa) -> str:
     return ", ".join(names) + more
 
 
-def _tidied(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).split()).capitalize()
+def _without_slips(species: Taxa) -> Taxa:
+    """A long epithet one slip from a commoner one of its genus is that one, misspelt.
 
+    Macrocarpa and microcarpa, which are both real, stay apart.
+    """
+    counts = dict(zip(species.names, species.counts()))
+    speller = Speller(name for name in counts if len(name.partition(" ")[2]) >= LONG_EPITHET)
 
-def _parts(text: str) -> list[list[str]]:
-    parts = map(words_of, _BREAK.split(without_cultivar(text)))
-    return list(filter(None, ([w for w in words if w not in _HYBRID] for words in parts)))
+    def usual(name: str) -> str:
+        genus, is_macro = name.partition(" ")[0] + " ", "macr" in name
+        alike = sorted(
+            other
+            for other in speller.near(name)
+            if other.startswith(genus) and ("macr" in other) == is_macro
+        )
+        return max([name, *alike], key=counts.__getitem__)
 
-
-def _binomial(genus: str, words: list[str]) -> Name:
-    epithet = "".join(words[1:2])
-    if len(epithet) < 3 or not epithet.isalpha() or epithet in _NO_EPITHET:
-        return Name(genus, botanical=True)
-    return Name(genus, f"{genus} {re.sub('^x(?=[^aeiouy])', '', epithet)}", botanical=True)
-
-
-def _has_epithet(words: list[str]) -> bool:
-    return len(words) > 1 and (
-        words[1] in _OPEN_SPECIES or bool(_LATIN_EPITHET.fullmatch(words[1]))
-    )
-
-
-def _unlisted(text: str) -> Name:
-    """Among botanical names, one of Latin form has a true genus although the table lacks it."""
-    words = next(iter(_parts(text)), [])
-    if not words or not whole_name(text) or not whole_name(words[0]) or common_name(words[:1]):
-        return Name()
-    form = _LATIN_GENUS if _has_epithet(words) else _PLAINLY_A_GENUS
-    is_latin = form.fullmatch(words[0]) and (len(words) == 1 or _has_epithet(words))
-    return _binomial(words[0].capitalize(), words) if is_latin else Name()
+    return species.renamed(usual)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cached_property
+
+LONGEST_WORD = 60  # letters that are checked for slips
 
 _LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "×": " x ", "·": ""})
 _APOSTROPHE_S = re.compile(r"['’]s\b")
@@ -65,6 +68,37 @@ class Vocabulary:
     def without(self, words: str) -> list[str]:
         """The other words."""
         return self._pattern.sub("", words).split()
+
+
+class Speller:
+    """Finds words despite a slip of the keys, by a symmetric-delete index.
+
+    >>> Speller(["quercus", "acer"]).near("qeurcus")
+    {'quercus'}
+    """
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._index: dict[str, list[str]] = {}
+        for word in words:
+            for key in _deletions(word):
+                self._index.setdefault(key, []).append(word)
+
+    def near(self, word: str) -> set[str]:
+        """The other words with the same initial that are one slip away."""
+        if len(word) > LONGEST_WORD:
+            return set()
+        found = {other for key in _deletions(word) for other in self._index.get(key, ())}
+        return {other for other in found - {word} if _one_slip(word, other)}
+
+
+def _deletions(word: str) -> set[str]:
+    return {word[:at] + word[at + 1 :] for at in range(min(len(word), LONGEST_WORD) + 1)}
+
+
+def _one_slip(word: str, other: str) -> bool:
+    """Of words that share a deletion: same initial, and no more than two neighbours differ."""
+    differ = [at for at, (a, b) in enumerate(zip(word, other)) if a != b]
+    return word[0] == other[0] and (len(word) != len(other) or differ[-1] - differ[0] <= 1)
 
 
 def without_cultivar(text: str) -> str:

@@ -107,6 +107,7 @@ def read_inventory(
     job.record(f"{prefix}COUNTED", inventory.summary())
     if not inventory.living.all():
         source.progress.info(inventory.summary())
+    source.warn_of_doubts()
     return inventory
 
 
@@ -168,7 +169,7 @@ class Inventory:
 
     @property
     def name_field(self) -> str | None:
-        return self._source.reading.name_field
+        return self._source.reading.names.field
 
     @property
     def status_field(self) -> str | None:
@@ -176,7 +177,7 @@ class Inventory:
 
     @cached_property
     def spellings(self) -> Taxa:
-        return self._source.reading.names.take(self.feature)
+        return self._source.reading.names.spellings.take(self.feature)
 
     @property
     def names(self) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.inventory import fields, osm, sizes
 from ...core.inventory.reading import LIVING, Choices, Reading
-from ...core.inventory.taxa import Identified, Taxa
+from ...core.inventory.taxa import Identified, Taxa, listed
 from ...core.progress import SILENT
 from ..job import Job
 from ..layers.read import Features
@@ -74,11 +74,26 @@ class InventoryTable:
         )
         return Reading(self, len(self.layer), choices)
 
+    def warn_of_doubts(self) -> None:
+        """Name the values whose meaning was guessed, or could not be."""
+        if len((names := self.reading.never_measured).names):
+            text = tr(
+                "These names were not understood and never have a trunk size, so their rows are "
+                "left out: {0}. Give those of trees under Count as living trees (KEEP)."
+            )
+            self.progress.warn(text.format(listed(names)))
+        for field, codes in self.reading.unread_codes.items():
+            text = tr(
+                "These codes in “{0}” were not understood, and count as living trees: {1}. "
+                "Give those of other rows under Leave out (LEAVE_OUT)."
+            )
+            self.progress.warn(text.format(field, listed(codes)))
+
     @cached_property
     def identified(self) -> Identified:
-        identified = Identified.of(self.reading.names)
-        if self.reading.name_field and not self.setting("TAXON_FIELD"):
-            self.progress.info(tr("Names are read from “{0}”.").format(self.reading.name_field))
+        identified = self.reading.names.identified
+        if self.reading.names.field and not self.setting("TAXON_FIELD"):
+            self.progress.info(tr("Names are read from “{0}”.").format(self.reading.names.field))
         identified.take(self.reading.state == LIVING).report(self.progress)
         return identified
 
@@ -92,11 +107,10 @@ class InventoryTable:
         if field is None:
             return None
         if unit not in sizes.UNITS:
-            placed = self.layer.shapes.xy[:1]
-            american = any(sizes.inches_are_usual(*at) for at in self._job.ground.to_lonlat(placed))
-            unit = sizes.unit_of(
-                field, self.columns([field])[field].take(self.reading.state == LIVING), american
-            )
+            places = self._job.ground.to_lonlat(self.layer.shapes.xy[:1])
+            usual = sizes.usual_units(*places[0]) if len(places) else ()
+            living = self.columns([field])[field].take(self.reading.state == LIVING)
+            unit = sizes.unit_of(field, living, usual)
             self.progress.info(
                 tr("Trunk sizes are read from “{0}” (unit: {1}).").format(field, unit)
             )

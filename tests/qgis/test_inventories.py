@@ -108,6 +108,8 @@ def test_park_trees_are_left_out_where_the_inventory_tells_them_apart(run):
         ({"fclass": ["tertiary", "motorway_link"]}, {}),
         ({"fclass": ["tertiary"] * 2, "tunnel": ["F", "T"]}, {}),
         ({"fclass": ["service"] * 2, "name": ["Mews Lane", None]}, {}),
+        ({"class": ["Local", "Alley"]}, {}),
+        ({"roadFunction": ["Local Road", "Motorway"]}, {}),
         ({"MTFCC": ["S1400", "S1710"]}, {}),
         ({"n": [2, 0]}, {"SIDES": "n"}),
     ],
@@ -117,6 +119,18 @@ def test_other_lines_do_not_take_a_streets_trees(run, fields, options):
     result = index(run, trees(AVENUE), town, **options)["OUTPUT"]
     assert values(result, "category") == ["Very Good", None]
     assert values(result, "reason") == [None, "not a street"]
+
+
+def test_a_street_whose_name_ends_in_trail_is_a_street(run):
+    lines = [MAIN, [(0, 40), (600, 40)], [(0, -40), (600, -40)]]
+    result = index(run, trees(AVENUE), streets(*lines, street_type=["TRAIL", "AVE", "CT"]))
+    assert values(result["OUTPUT"], "category") == ["Very Good", "Very Low", "Very Low"]
+
+
+def test_coded_statuses_are_named(run):
+    feedback = QgsProcessingFeedback()
+    run("kdr", INPUT=trees(AVENUE, status=["A", "A", "R"] * 20), feedback=feedback)
+    assert "count as living trees: A (40), R (20)" in feedback.textLog()
 
 
 def test_paths_are_classed_if_they_are_all_there_is_or_on_request(run):

@@ -28,7 +28,7 @@ def read(text, **choices):
 
 def verdicts(reading):
     """Each row's reason, or else its species or genus, marked if it is a park tree."""
-    names = Identified.of(reading.names).at_rank("species").labels()
+    names = Identified.of(reading.names.spellings).at_rank("species").labels()
     return [
         status.REASONS[state] if state >= 0 else f"{name or '?'}{' (park)' * int(park)}"
         for state, name, park in zip(reading.state, names, reading.park[1])
@@ -179,7 +179,7 @@ def test_a_citys_table_is_read(city):
     if diameter:
         field = fields.size_field(table)
         texts = table.columns([field])[field]
-        unit = sizes.unit_of(field, texts, inches_are_usual=city in ("Los Angeles", "Vancouver"))
+        unit = sizes.unit_of(field, texts, ["in" if city in ("Los Angeles", "Vancouver") else "cm"])
         assert sizes.diameters_cm(texts, unit)[0] == pytest.approx(diameter, abs=0.01)
 
 
@@ -216,15 +216,122 @@ def test_an_inventory_of_parks_alone_does_not_tell_them_apart():
 )
 def test_the_unit_follows_from_a_whole_citys_trunks(field, scale, american, unit):
     trunks = np.random.default_rng(0).lognormal(np.log(25), 0.6, 2000) * scale
-    assert sizes.unit_of(field, Taxa.of(trunks.round(2).astype(str)), american) == unit
+    assert (
+        sizes.unit_of(field, Taxa.of(trunks.round(2).astype(str)), ["in" if american else "cm"])
+        == unit
+    )
 
 
 def test_a_few_middling_trunks_in_america_could_be_either():
     with pytest.raises(sizes.UnknownUnit, match="DBH_UNIT"):
-        sizes.unit_of("dbh", Taxa.of(np.array(["12", "18", "25"])), inches_are_usual=True)
+        sizes.unit_of("dbh", Taxa.of(np.array(["12", "18", "25"])), ["in"])
+
+
+def test_thin_trunks_in_canada_could_be_a_young_suburbs_centimetres():
+    trunks = Taxa.of(np.random.default_rng(0).lognormal(np.log(10), 0.6, 2000).round().astype(str))
+    assert sizes.unit_of("dbh", trunks, sizes.usual_units(-78.87, 42.89)) == "in"
+    with pytest.raises(sizes.UnknownUnit):
+        sizes.unit_of("dbh", trunks, sizes.usual_units(-113.8, 51.0))
 
 
 def test_sizes_are_read_however_they_are_written():
     texts = ["31.5", "3.15E+01", "31,5 cm", "0.315 m", '12.4"', "30 - 33", "-1", "0", "n/a", "9999"]
     diameters = sizes.diameters_cm(Taxa.of(np.array(texts, object)), "cm")
     assert diameters == pytest.approx([31.5] * 6 + [np.nan] * 4, abs=0.01, nan_ok=True)
+
+
+def column(field, values, **choices):
+    """The verdicts on a maple and on one more for each of the values of another field."""
+    text = "\n".join([f"species|{field}", "Acer|", *(f"Acer|{value}" for value in values)])
+    return verdicts(read(text, **choices))[1:]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "verdict"),
+    [
+        ("STATUT", "ELIMINE", "removed"),
+        ("STATUT", "PROJET", "vacant site"),
+        ("tpstructure", "Retired", "removed"),
+        ("tpstructure", "Shaft", "stump"),
+        ("LifeCycleStatus", "Abandoned", "removed"),
+        ("Status", "REM", "removed"),
+        ("Status", "Stump Removed", "removed"),
+        ("Status", "Potential Planting", "vacant site"),
+        ("common", "'Vacant tree pit'", "vacant site"),
+        ("common", "Butt (Butt)", "stump"),
+        ("gattung", "Fehlplatz", "vacant site"),
+        ("any_other_heading", "Dead", "dead"),
+        ("entnahmejahr", "2016", "removed"),
+        ("RETIREDDT", "2020-01-01T05:00:00Z", "removed"),
+        ("FORME", "LIBRE", "Acer"),
+        ("type de taille", "Libre", "Acer"),
+        ("categoria", "Baja", "Acer"),
+        ("Space Type", "Potential Well/Pit", "Acer"),
+        ("site type", "Open", "Acer"),
+        ("status", "Removal", "Acer"),
+        ("crown", "Dead", "Acer"),
+    ],
+)
+def test_a_word_is_read_by_the_field_that_it_stands_in(field, value, verdict):
+    assert column(field, [value] * 3) == [verdict] * 3
+
+
+def test_doubtful_statuses_go_by_most_of_their_rows():
+    rows = ["Acer|8|Plant", "|0|Open", "||Open", "Acer|8|Open", "||Conflict", "|9|Plant"]
+    found = verdicts(read("\n".join(["name|dbh|box_stat", *rows])))
+    assert found == ["Acer", *["vacant site"] * 3, "unsuitable site", "?"]
+
+
+def test_codes_are_read_by_their_rows_or_else_named():
+    rows = ["Acer|30|A|"] * 20 + ["||E|"] * 5 + ["Acer|30|R|2019", "Acer|30|R|", "Acer|30|Q|"]
+    reading = read("\n".join(["name|dbh|status|date_removed", *rows]))
+    assert verdicts(reading) == ["Acer"] * 20 + ["not a tree"] * 5 + ["removed"] * 2 + ["Acer"]
+    assert reading.unread_codes["status"].names.tolist() == ["A", "Q"]
+
+
+def test_a_strange_name_that_is_never_measured_is_no_tree_but_an_unknown_one_is():
+    rows = ["Acer|30"] * 20 + ["Brush pile|0", "Unknown|", "Odd sort|12"] * 5
+    text = "\n".join(["species|dbh", *rows])
+    assert verdicts(read(text))[20:] == ["not a tree", "?", "?"] * 5
+    assert read(text).never_measured.names.tolist() == ["Brush pile"]
+    assert verdicts(read(text, keep="brush pile"))[20:] == ["?"] * 15
+    assert verdicts(read(text.replace("Acer|30", "Acer|", 10)))[20:] == ["?"] * 15
+
+
+@pytest.mark.parametrize(
+    ("field", "street", "park"),
+    [
+        ("TYPEOFTREE", "StreetTree", "ParkTree"),
+        ("park", "Not In Park", "Riverside"),
+        ("NOM_PARC", "", "RAIMBAULT"),
+        ("in_park", "N", "Y"),
+        ("location", "Street", "Off ROW"),
+        ("contract_area", "Highways", "Housing"),
+    ],
+)
+def test_park_trees_are_told_apart(field, street, park):
+    assert column(field, [street, park]) == ["Acer", "Acer (park)"]
+
+
+def test_a_district_called_a_park_is_none():
+    assert column("neighborhood", ["Hyde Park", "Oak Lane"]) == ["Acer"] * 2
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "first_cm"),
+    [
+        ("Stammumfang in 1 m Höhe", ["157.08", "90"], 50),
+        ("diametre a 1m30", ["50", "20"], 50),
+        ("CAP", ["157.08", "90"], 50),
+        ("Trunk", ["16cm to 30cm", "31cm - 45cm"], 23),
+        ("CAP", ["20121", "00184"], None),
+        ("dbh_class", ["3", "1", "7"], None),
+    ],
+)
+def test_sizes_are_told_from_heights_and_codes(field, values, first_cm):
+    table = Table("\n".join([field, *values]))
+    assert fields.size_field(table) == (field if first_cm else None)
+    if first_cm:
+        texts = table.columns([field])[field]
+        diameters = sizes.diameters_cm(texts, sizes.unit_of(field, texts, ["cm"]))
+        assert diameters[0] == pytest.approx(first_cm, abs=0.01)

@@ -133,3 +133,24 @@ def test_the_table_agrees_with_a_public_list(data):
     assert np.mean([bool(genus_of(row["genus"])) for row in rows]) > 0.97
     given = [(genus_of(row["common_name"]), genus_of(row["genus"])) for row in rows]
     assert np.mean([common == true for common, true in given if common]) > 0.9
+
+
+def test_a_misspelt_epithet_makes_no_species_but_a_similar_real_one_does():
+    real = ["Acer saccharum", "Acer saccharinum", "Ficus macrocarpa", "Ficus microcarpa"]
+    names = spelt(*["Acer pseudoplatanus"] * 2, "Acer psuedoplatanus", *real, *real[::2])
+    assert set(Identified.of(names).species.names) == {"Acer pseudoplatanus", *real}
+
+
+def test_a_field_of_bare_genera_keeps_unlisted_ones():
+    others = ("Trigonobalanus", "Dipentodon", "Palmera", "Deciduous", "Medium", "Chinese")
+    found = Identified.of(spelt(*["Acer"] * 30, *others))
+    assert found.genus.names.tolist() == ["Acer", "Dipentodon", "Trigonobalanus"]
+
+
+def test_a_likeness_is_not_the_genus_and_a_slip_is():
+    names = ("False olive", "Willow-leaved hakea", "Holly-leaved thing", "CRABAPPL")
+    assert [genus_of(name) for name in names] == ["", "Hakea", "", "Malus"]
+
+
+def test_an_epithet_may_follow_the_initial_of_its_genus():
+    assert with_epithet("Ulmus", "U. procera") == "Ulmus procera"
