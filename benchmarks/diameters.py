@@ -16,6 +16,7 @@ from scipy.optimize import linear_sum_assignment
 
 from simulation.render import film
 from simulation.sample import GROUND, save_drive
+from simulation.sprites import diameter_m
 from simulation.street import LEFT, RIGHT, make_street
 from simulation.trip import gps_fixes, make_trip
 from streettrees.cameras.camera import Camera
@@ -104,9 +105,10 @@ def rendered() -> Iterator[Measured]:
             save_drive(stem, pictures, 6, *gps_fixes(rng, trip, 1, 1.5, 0.3))
         video, gpx = stem.with_suffix(".mp4"), stem.with_suffix(".gpx")
         survey = count_trees(video, gpx, camera=facing, time_offset_s=0)
+        planted = [thing for thing in street.things if thing.kind == "tree"]
         found = np.column_stack(GROUND(*survey.lonlat.T))
         for tree, dbh_cm, error_cm in paired(survey, found, street.trees()):
-            yield Measured(100 * street.diameters()[tree], dbh_cm, error_cm)
+            yield Measured(100 * diameter_m(planted[tree]), dbh_cm, error_cm)
 
 
 def scores(trees: list[Measured], truth_sigma: float) -> list[object]:

@@ -11,16 +11,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from streettrees.compute.device import best_device
 from streettrees.detection.onnx_export import round_to_half
+from streettrees.detection.training.fitting import minimise
 from streettrees.detection.training.lighting import degraded
-from streettrees.detection.training.losses import warm_up_and_cosine
+from streettrees.progress import SILENT
 from streettrees.survey.diameters.edges import SIDE
 
 from .edge_samples import CLEAR, HIDDEN, UNKNOWN, EdgeSamples
-from .replay import batches
 
-BATCH, RATE = 512, 4e-3
+BATCH, FRESH, RATE = 64, 8, 4e-3  # FRESH samples join the pool at each step
 KINDS = 4
 
 
@@ -70,21 +69,19 @@ class EdgeNetwork(nn.Module):
         return torch.cat(parts, 1).transpose(0, 1)
 
 
-def train(samples: EdgeSamples, steps: int, workers: int) -> EdgeNetwork:
+def train(samples: EdgeSamples, steps: int) -> EdgeNetwork:
     torch.manual_seed(0)
-    device = best_device()
-    network = EdgeNetwork().to(device)
-    optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: warm_up_and_cosine((step + 1) / steps)
-    )
-    for crops, edges, kind in batches(samples, steps, BATCH, 16, workers, device):
-        _loss(*network.predict(degraded(crops)), edges, kind).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 5)
-        optimiser.step()
-        optimiser.zero_grad()
-        schedule.step()
-    return network.cpu().eval()
+    network, rng = EdgeNetwork(), np.random.default_rng(0)
+    pool: list[tuple[np.ndarray, ...]] = []
+
+    def loss() -> Tensor:
+        pool.extend(samples(rng) for _ in range(FRESH))
+        drawn = [pool[row] for row in rng.integers(len(pool), size=BATCH)]
+        crops, edges, kind = (torch.from_numpy(np.stack(parts)) for parts in zip(*drawn))
+        return _loss(*network.predict(degraded(crops)), edges, kind)
+
+    minimise(loss, network, RATE, steps, SILENT)
+    return network
 
 
 def _loss(

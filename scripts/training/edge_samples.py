@@ -61,7 +61,9 @@ class EdgeSamples:
 
     def __call__(self, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         scene = self._real(rng) if rng.random() < 0.4 else self._painted(rng)
-        if rng.random() < 0.35:
+        if rng.random() < 0.13:
+            _add_stems(scene, self._bark(rng), rng)
+        elif rng.random() < 0.35:
             _add_stakes(scene, self._bark(rng), rng)
         if rng.random() < 0.2:
             _add_post(scene, rng)
@@ -83,7 +85,7 @@ class EdgeSamples:
     def _painted(self, rng: Rng) -> Scene:
         """In centimetres, on the proportions of street trees."""
         width, length = np.exp(rng.uniform(np.log(7), np.log(90))), rng.uniform(130, 380)
-        fork = rng.uniform(0.02, 0.8) if rng.random() < 0.2 else rng.uniform(0.9, 1.4)
+        fork = rng.uniform(0.02, 0.8) if rng.random() < 0.12 else rng.uniform(0.9, 1.4)
         lean = rng.normal(0, 0.06)
         trunk = stem((0, 0), length * fork, width, lean, rng)
         flare = width * rng.uniform(0, 0.25) * np.exp(trunk[0] / rng.uniform(10, 35))
@@ -154,6 +156,22 @@ def _as_detected(box: np.ndarray, rng: Rng) -> np.ndarray:
     )
     top, foot = y0 + height * rng.uniform(-0.2, 0.25), y1 + height * rng.uniform(-0.2, 0.08)
     return np.array([middle - half, top, middle + half, foot])
+
+
+def _add_stems(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
+    """More stems from the trunk's base, which its box leaves out."""
+    y, left, right = scene.trunk
+    length, width = y[-1] - scene.corners[1], np.median(right - left)
+    own = bark_of(scene.canvas, scene.on_canvas(scene.trunk))
+    bark = own if rng.random() < 0.7 else bark * (own.mean() + 1) / (bark.mean() + 1)
+    for side in rng.permutation([-1, 1])[: rng.integers(1, 3)]:
+        foot = (left[-1] + right[-1] + side * width * rng.uniform(0.2, 1.8)) / 2, y[-1]
+        limb = stem(foot, length, width * rng.uniform(0.5, 1.1), 0, rng)
+        limb[1:] += np.interp(limb[0], y, left + right) / 2 - (left[-1] + right[-1]) / 2
+        spread = np.linspace(1, 0, limb.shape[1]) ** rng.uniform(0.5, 1.2)
+        limb[1:] += side * width * rng.uniform(0.7, 3) * spread
+        scene.paint(lit(bark * rng.lognormal(0, 0.25), rng), limb)
+    scene.kind[scene.kind == CLEAR] = FORKED
 
 
 def _add_stakes(scene: Scene, bark: np.ndarray, rng: Rng) -> None:

@@ -35,6 +35,7 @@ class ErrorModel:
 
 ERRORS = ErrorModel()
 GROUND_M = (-1.0, 0.3)  # how far a trunk's foot may lie above the road; a higher one is hidden
+ONE_SIGMA = 0.683  # of a normal distribution
 MAJORITY = 0.4  # the probability of stakes or a fork from which a trunk is not measured
 
 
@@ -73,30 +74,37 @@ def combine_views(views: Views, errors: ErrorModel = ERRORS) -> tuple[float, flo
 
     The views are weighted by inverse variance, without those far from the weighted median.
     """
-    if not len(views.radians):
+    if not len(views.range_m):
         return np.nan, np.nan, UNCERTAIN
     for reason, probability in (STAKED, views.staked), (MANY_STEMMED, views.forked):
-        if np.average(probability, weights=views.radians**2 + 1e-12) > MAJORITY:
+        if np.average(probability, weights=views.range_m**-2) > MAJORITY:
             return np.nan, np.nan, reason
     clear = Views(*np.array(views)[:, np.isfinite(views.diameter_m)])
-    if not len(clear.radians):
+    if not len(clear.range_m):
         return np.nan, np.nan, HIDDEN
 
-    usual = np.median(clear.diameter_m)
-    sigma = np.hypot(clear.edge_sigma_m, usual * np.hypot(clear.range_sigma, errors.shape))
-    median = np.quantile(clear.diameter_m, 0.5, weights=sigma**-2, method="inverted_cdf")
-    weight = np.where(np.abs(clear.diameter_m - median) < errors.outlier * sigma, sigma**-2, 0)
+    # Relative errors, or a view that traced a twig in front of the trunk would seem the finest.
+    sigma = np.hypot(
+        clear.edge_sigma_m / clear.diameter_m, np.hypot(clear.range_sigma, errors.shape)
+    )
+    median = _quantile(clear.diameter_m, 0.5, sigma**-2)
+    off = np.abs(clear.diameter_m - median)
+    weight = np.where(off < errors.outlier * sigma * median, sigma**-2, 0)
     diameter = np.average(clear.diameter_m, weights=weight)
 
     edge_variances = clear.edge_sigma_m[weight > 0] ** 2
     edges = errors.shared * edge_variances.min() + (1 - errors.shared) / (1 / edge_variances).sum()
-    scatter = np.average((clear.diameter_m - diameter) ** 2, weights=sigma**-2)
+    scatter = _quantile(off, ONE_SIGMA, sigma**-2) ** 2
     geometry = np.average([clear.range_sigma, clear.lens_sigma], axis=1, weights=weight)
     relative = np.linalg.norm([*geometry, errors.shape, errors.scale])
     error = np.sqrt(max(edges, errors.shared * scatter) + (relative * diameter) ** 2)
     if not error <= max(errors.worst_m, errors.worst_share * diameter):
         return np.nan, np.nan, UNCERTAIN
     return float(diameter), float(error), None
+
+
+def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
 
 def _camera_heights(

@@ -24,7 +24,7 @@ class Views(NamedTuple):
     lens_sigma: np.ndarray
     staked: np.ndarray  # probabilities, at breast height
     forked: np.ndarray
-    radians: np.ndarray  # that the trunk fills, clear or not: how much the view can tell
+    range_m: np.ndarray
 
 
 def measure_views(
@@ -62,7 +62,7 @@ def measure_views(
         lens_sigma=model.focal_sigma * np.sin(off_axis) ** 2,
         staked=_mean(edges.staked, nearby),
         forked=_mean(edges.forked, nearby),
-        radians=_mean(np.abs(left - right), nearby),
+        range_m=range_m,
     )
 
 

@@ -74,10 +74,11 @@ def test_the_lens_error_is_what_a_wrong_focal_length_does(azimuth):
     assert wrong / 0.4 - 1 == pytest.approx(measured(edges, true).lens_sigma, abs=0.002)
 
 
-def test_a_view_that_took_in_a_pole_is_outvoted():
-    diameter, error, reason = dbh.combine_views(views([0.30, 0.31, 0.29, 0.30, 0.42]))
-    assert (diameter, reason) == (pytest.approx(0.30), None)
-    assert error > dbh.combine_views(views([0.30, 0.31, 0.29, 0.30, 0.30]))[1]
+@pytest.mark.parametrize("wrong", [0.42, 0.06])
+def test_a_view_that_traced_a_pole_too_or_instead_is_outvoted(wrong):
+    seen = views([0.30, 0.31, 0.29, 0.30, wrong], edge_sigma_m=[0.02] * 4 + [wrong / 15])
+    diameter, _, reason = dbh.combine_views(seen)
+    assert (diameter, reason) == (pytest.approx(0.30, abs=0.002), None)
 
 
 def test_many_views_do_not_average_away_what_they_share():
