@@ -1,7 +1,7 @@
 """The built-in detector beside 0.2.0's, on the real drives, which neither was trained on.
 
 `python -m benchmarks.detector SOURCE` instead trains the built-in recipe without the pictures of
-one source, such as `panoramax`, and scores it on those. That needs a graphics card.
+one source, such as `panoramax`, and scores it on those. That takes a quarter of an hour.
 """
 
 from __future__ import annotations

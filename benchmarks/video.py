@@ -27,7 +27,9 @@ from streettrees.cameras.camera import Camera
 from streettrees.cameras.model import CameraModel
 from streettrees.media.video import open_video, picture, read_frames, write_video
 from streettrees.storage import cache
+from streettrees.survey import tables
 from streettrees.survey.counting import count_trees
+from streettrees.survey.diameters import edges
 
 from .harness import print_table, seconds
 
@@ -61,6 +63,18 @@ def timed(frames: int, work: Callable[[], object]) -> tuple[float, float, int]:
     return round(frames / taken, 2), (time.process_time() - before) / taken, peak
 
 
+def stopwatch(work: Callable, spent: list[float]) -> Callable:
+    """The same work, which notes its seconds of the processor."""
+
+    def watched(*arguments: object) -> object:
+        start = time.thread_time()
+        result = work(*arguments)
+        spent.append(time.thread_time() - start)
+        return result
+
+    return watched
+
+
 def decoding(video: Path) -> tuple[float, float, int]:
     with av.open(video) as container:
         stream = container.streams.video[0]
@@ -85,12 +99,18 @@ def papers_loop(video: Path, threads: int | None) -> tuple[float, float, int]:
 
 
 def counting(video: Path, gpx: Path, folder: str, length: float) -> tuple[float, float, int]:
-    """The whole count with its defaults: clock, direction, detection, tracking and photos."""
+    """The whole count with its defaults: clock, detection, mapping, diameters and photos."""
     os.environ["STREET_TREES_CACHE"] = folder
 
+    spent: list[float] = []
+    edges.trace_edges = stopwatch(edges.trace_edges, spent)
+    tables.measure_diameters = stopwatch(tables.measure_diameters, spent)
+
     def count() -> None:
+        start = time.process_time()
         survey = count_trees(video, gpx, photos=folder, segment_length=length)
-        print(f"Counted {len(survey)} trees of {TREES}.")
+        added = sum(spent) / (time.process_time() - start - sum(spent))
+        print(f"Counted {len(survey)} trees of {TREES}. Diameters added {added:.1%} to the work.")
 
     return timed(len(open_video(video).times), count)
 

@@ -1,7 +1,7 @@
 """Train the networks that ship: `python -m scripts.train_detector trunks|edges [OUTPUT]`.
 
-Run it with the vision runtime's Python, on a graphics card. It downloads DINOv2-small, MobileNetV4
-and SAM 2.1 if they are missing.
+Run it with the vision runtime's Python. Each takes about a quarter of an hour on one core, and the
+trunks 8 GB. It downloads DINOv2-small, MobileNetV4 and SAM 2.1 if they are missing.
 """
 
 from __future__ import annotations
@@ -28,8 +28,8 @@ from .training.outlines import Outline, read_outlines
 
 MOBILENET = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 MOBILENET_REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"  # pragma: allowlist secret
-THRESHOLD = 0.6  # about the best for F1 on held-out pictures
-EDGE_STEPS, EDGE_WORKERS = 8000, 8
+THRESHOLD = 0.6  # on held-out pictures, F1 is flat from 0.5 to this
+EDGE_STEPS = 4000
 TAPED_SOURCE = "dekut"  # of the taped trunks that test the edges, so they are not trained on it
 
 
@@ -52,7 +52,7 @@ def train_trunks(output: Path, wanted: Callable[[Path], bool] = Path.exists) -> 
 
 def train_edges(output: Path) -> None:
     samples = EdgeSamples(*labelled(lambda path: not path.name.startswith(TAPED_SOURCE)))
-    edge_network.write(output, edge_network.train(samples, EDGE_STEPS, EDGE_WORKERS))
+    edge_network.write(output, edge_network.train(samples, EDGE_STEPS))
 
 
 if __name__ == "__main__":

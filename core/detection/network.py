@@ -31,8 +31,8 @@ class Head(nn.Module):
         )
         self.vote = nn.Conv2d(width, 5 * COLUMNS, 1)
         self.vote.bias.data[:COLUMNS] = -4  # most cells are background
-        # Measured, not trained: 0 for the average patch and 1 for the average trunk. It catches
-        # kinds of post that training never showed, on which the trained layers can say anything.
+        # The detectors of version 0.2 veto patches by this measure: 0 for the average patch and 1
+        # for the average trunk. On selected patches it cost faint trunks, so it now stays at 1.
         self.likeness = nn.Conv2d(LAST_TAP, 1, 1).requires_grad_(False)
         self.likeness.weight.data[:] = 0
         self.likeness.bias.data[:] = 1

@@ -51,11 +51,15 @@ class Encoder(nn.Module):
         )
 
     def forward(self, pictures: Tensor) -> Tensor:
+        return self.blocks(self.early(pictures))
+
+    def early(self, pictures: Tensor) -> Tensor:
+        """The stem's features."""
         size = [side // PATCH * stride for side, stride in zip(pictures.shape[1:3], STRIDES)]
         features = functional.interpolate(normalised(pictures), size, mode="bilinear")
         for convolution in self.stem:
             features = convolution(features).relu()
-        return self.blocks(features)
+        return features
 
 
 class Relevance(nn.Module):

@@ -1,1 +1,1 @@
-"""How the weights that ship with the plugin are made. It needs a graphics card."""
+"""How the weights that ship with the plugin are made."""

@@ -1,50 +1,44 @@
-"""Train the whole detector: its selector, its backbone on selected patches, and its head.
+"""Train the detector's selector, then its head on the patches that the selector picks.
 
-The backbone sees few patches of a degraded picture, and is distilled to give the features that
-the published DINOv2 gives when it sees all of the clean one. That also keeps it from forgetting.
+The backbone stays as it was published, so it runs only once on each view.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from streettrees.compute.device import best_device
-from streettrees.detection.backbone import TAPS, Backbone, Patches
-from streettrees.detection.network import LAST_TAP, Network, quickly
+from streettrees.detection.backbone import Backbone
+from streettrees.detection.network import Network, quickly
 from streettrees.detection.selector import Encoder
 from streettrees.detection.training import losses
 from streettrees.detection.training.crops import random_view
 from streettrees.detection.training.examples import Example
+from streettrees.detection.training.fitting import CROP, Views, fit_head, minimise
 from streettrees.detection.training.lighting import degraded
 from streettrees.detection.training.targets import targets
+from streettrees.progress import SILENT
 
 from . import painting
 from .outlines import Outline
-from .replay import batches
 
-CROP = (448, 196)
+CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Chosen on the pictures that `benchmarks.detector` holds out, and on the real drives."""
+    """As much as one core does in about a quarter of an hour."""
 
-    steps: int = 3000
-    batch: int = 96
-    backbone_rate: float = 5e-5
-    encoder_rate: float = 4e-4
-    head_rate: float = 1.5e-3
-    distillation: float = 8.0  # the weight of its loss
-    shares: tuple[float, float] = (0.06, 0.3)  # of the patches that the backbone sees
-    workers: int = 14
+    views: int = 12_000
+    share: float = 0.22  # of a view's patches that the backbone sees
+    batch: int = 16
+    relevance: tuple[float, int] = (3e-3, 1800)  # a learning rate, and steps
+    selector: tuple[float, int] = (1.5e-3, 750)  # the encoder's last stage too
+    head: tuple[float, int] = (2e-3, 2700)
 
 
 def train(
@@ -56,54 +50,59 @@ def train(
 ) -> Network:
     """A detector from the pretrained `backbone` and the weights of a MobileNetV4-Conv-Small."""
     torch.manual_seed(0)
-    device, rng, network = best_device(), np.random.default_rng(0), Network()
-    network.backbone, teacher = deepcopy(backbone), deepcopy(backbone).to(device).eval()
-    add_batch_norms(network.encoder, mobilenet)
-    network.to(device, memory_format=torch.channels_last).train()
-    groups = [
-        {"params": network.backbone.parameters(), "lr": recipe.backbone_rate, "weight_decay": 0},
-        {"params": network.encoder.parameters(), "lr": recipe.encoder_rate, "weight_decay": 0.01},
-        {"params": [*network.head.parameters(), *network.relevance.parameters()]},
-    ]
-    optimiser = torch.optim.AdamW(groups, recipe.head_rate, (0.9, 0.98), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: losses.warm_up_and_cosine((step + 1) / recipe.steps)
-    )
+    network = Network()
+    network.backbone = backbone
     barks = [
         painting.bark_of(np.asarray(example.picture), outline)
         for example, own in zip(examples, outlines)
         for outline in own.values()
         if np.median(outline[2] - outline[1]) >= 12
     ]
-    sample = partial(_sample, examples, outlines, barks)
-    trunk, anything = torch.zeros(2, LAST_TAP, device=device)
-    for clean, wanted in batches(sample, recipe.steps, recipe.batch, 6, recipe.workers, device):
-        pictures = degraded(clean)
-        with quickly(device):
-            with torch.no_grad():
-                taught = teacher(clean).features
-            relevance = network.relevance(network.encoder(pictures))
-            chosen = losses.training_patches(relevance, wanted, rng.uniform(*recipe.shares))
-            patches = network.backbone(pictures, chosen)
-            posing, wanted_of_posing = losses.impersonate(patches, wanted)
-            grid = network.head(posing).float()
-        loss = losses.detection_loss(grid, wanted_of_posing)
-        loss += losses.selection_loss(relevance, wanted)
-        loss += recipe.distillation * _distillation_loss(patches, taught)
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 5)
-        optimiser.step()
-        optimiser.zero_grad()
-        schedule.step()
+    rngs = map(np.random.default_rng, range(recipe.views))
+    pictures, wanted = map(torch.stack, zip(*(_sample(examples, outlines, barks, r) for r in rngs)))
+    _fit_selector(network, mobilenet, pictures, wanted, recipe)
 
-        on_trunk = patches.gather(losses.trunk_weights(wanted)).flatten()
-        late = patches.features.detach()[..., -LAST_TAP:].flatten(0, 1).float()
-        trunk.lerp_(on_trunk @ late / on_trunk.sum().clamp(min=1), 0.02)
-        anything.lerp_(taught[..., -LAST_TAP:].float().mean((0, 1)), 0.02)
-    network.head.likeness.bias[:] = 0
-    network.head.extend_likeness(trunk, anything)
-    fold_batch_norms(network.eval())
-    return network.to("cpu", memory_format=torch.contiguous_format)
+    views = _store(network, pictures, wanted, recipe.share)
+    fit_head(network.head, views, np.arange(recipe.views), *recipe.head, SILENT, recipe.batch)
+    return network.eval()
+
+
+def _fit_selector(
+    network: Network,
+    mobilenet: Mapping[str, Tensor],
+    pictures: Tensor,
+    wanted: Tensor,
+    recipe: Recipe,
+) -> None:
+    encoder, batches = network.encoder, pictures.split(recipe.batch)
+    add_batch_norms(encoder, mobilenet)
+    with torch.no_grad(), quickly(CPU):
+        early = torch.cat([encoder.eval().early(batch) for batch in batches])
+        late = torch.cat([encoder.blocks(batch) for batch in early.split(recipe.batch)])
+
+    def fit(layers: nn.Module, inputs: Tensor, rate: float, steps: int) -> None:
+        def loss() -> Tensor:
+            rows = torch.randint(len(inputs), (recipe.batch,))
+            with quickly(CPU):
+                return losses.selection_loss(layers(inputs[rows]), wanted[rows])
+
+        minimise(loss, layers, rate, steps, SILENT)
+
+    fit(network.relevance, late, *recipe.relevance)
+    fit(nn.Sequential(encoder.blocks, network.relevance), early, *recipe.selector)
+    fold_batch_norms(encoder)
+
+
+def _store(network: Network, pictures: Tensor, wanted: Tensor, share: float) -> Views:
+    views = Views([], [], [], list(wanted), np.arange(len(pictures)))
+    network.backbone.train()  # which only moves the crops about in the frame
+    with torch.no_grad(), quickly(CPU):
+        for rows in torch.arange(len(pictures)).split(12):
+            relevance = network.relevance(network.encoder(pictures[rows]))
+            chosen = losses.training_patches(relevance, wanted[rows], share)
+            views.features.extend(network.backbone(pictures[rows], chosen).features.bfloat16())
+            views.chosen.extend(chosen)
+    return views
 
 
 def _sample(
@@ -111,7 +110,7 @@ def _sample(
     outlines: Sequence[Mapping[int, Outline]],
     barks: Sequence[np.ndarray],
     rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[Tensor, Tensor]:
     index = rng.integers(len(examples))
     example, own = examples[index], outlines[index]
     if own and rng.random() < 0.2:
@@ -122,14 +121,8 @@ def _sample(
     if rng.random() < 0.3:
         example = painting.with_posts(example, rng)
     view = random_view(example, CROP, rng)
-    return np.array(view.picture), targets(view)
-
-
-def _distillation_loss(patches: Patches, taught: Tensor) -> Tensor:
-    """The mean cosine distance of each tap, on the chosen patches."""
-    both = patches.features, taught.take_along_dim(patches.chosen[..., None], 1)
-    ours, theirs = (features.unflatten(2, (len(TAPS), -1)) for features in both)
-    return 1 - functional.cosine_similarity(ours.float(), theirs.float(), 3).mean()
+    (picture,) = degraded(torch.tensor(np.array(view.picture))[None])
+    return picture, torch.from_numpy(targets(view))
 
 
 class Normalised(nn.Sequential):

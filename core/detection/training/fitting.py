@@ -25,7 +25,6 @@ from .targets import targets
 CROP = (336, 168)
 BATCH = 8
 SHARE = 0.25  # of a view's patches that a selective backbone sees
-HEAD_RATE, RELEVANCE_RATE = 3e-4, 1e-3
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,15 @@ def store_views(
     return stored
 
 
-def fit_head(head: Head, views: Views, rows: np.ndarray, steps: int, progress: Progress) -> None:
+def fit_head(
+    head: Head,
+    views: Views,
+    rows: np.ndarray,
+    rate: float,
+    steps: int,
+    progress: Progress,
+    batch: int = BATCH,
+) -> None:
     """Train on these rows of the views.
 
     Hard negatives are mined: a view that scores high off its trunks, as on a pole, costs extra
@@ -80,7 +87,7 @@ def fit_head(head: Head, views: Views, rows: np.ndarray, steps: int, progress: P
     rng, odds, device = np.random.default_rng(0), np.ones(len(rows)), head.vote.weight.device
 
     def loss() -> Tensor:
-        drawn = rng.choice(len(rows), BATCH, p=odds / odds.sum())
+        drawn = rng.choice(len(rows), batch, p=odds / odds.sum())
         patches, wanted = losses.impersonate(*views.batch(rows[drawn].tolist(), device))
         with quickly(device):
             grid = head(patches).float()
@@ -88,12 +95,16 @@ def fit_head(head: Head, views: Views, rows: np.ndarray, steps: int, progress: P
         odds[drawn] = 0.2 + 2 * false.sigmoid().mean(1).cpu().numpy()
         return losses.detection_loss(grid, wanted)
 
-    _minimise(loss, head.to(memory_format=torch.channels_last), HEAD_RATE, steps, progress)
-    _admit_trunks(head, views, rows)
+    minimise(loss, head.to(memory_format=torch.channels_last), rate, steps, progress)
 
 
 def fit_relevance(
-    relevance: Relevance, views: Views, rows: np.ndarray, steps: int, progress: Progress
+    relevance: Relevance,
+    views: Views,
+    rows: np.ndarray,
+    rate: float,
+    steps: int,
+    progress: Progress,
 ) -> None:
     """Teach the selector to look at the trunks in these rows of the views."""
     rng, device = np.random.default_rng(0), relevance.logit.weight.device
@@ -106,10 +117,10 @@ def fit_relevance(
         )
         return losses.selection_loss(relevance(encoded), wanted)
 
-    _minimise(loss, relevance, RELEVANCE_RATE, steps, progress)
+    minimise(loss, relevance, rate, steps, progress)
 
 
-def _minimise(
+def minimise(
     loss: Callable[[], Tensor], layers: nn.Module, rate: float, steps: int, progress: Progress
 ) -> None:
     optimiser = torch.optim.AdamW(layers.parameters(), rate, (0.9, 0.98), weight_decay=0.2)
@@ -126,7 +137,7 @@ def _minimise(
     layers.eval()
 
 
-def _admit_trunks(head: Head, views: Views, rows: np.ndarray) -> None:
+def admit_trunks(head: Head, views: Views, rows: np.ndarray) -> None:
     """Keep the head's veto off these trunks, which may be of a kind that it never saw."""
     trunk, anything, total = torch.zeros(LAST_TAP), torch.zeros(LAST_TAP), 0.0
     for row in rows:

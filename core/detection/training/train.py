@@ -19,11 +19,12 @@ from ..detector import BUILT_IN, Detector, load_detector, open_trunk_detector
 from ..onnx_export import read_network, write_network
 from ..yolo import train_yolo
 from .examples import Example, read_examples
-from .fitting import fit_head, fit_relevance, store_views
+from .fitting import admit_trunks, fit_head, fit_relevance, store_views
 from .scoring import accuracy, detect_all
 
 FEWEST = 8  # pictures, and trunks
 FOLDS = 4
+HEAD_RATE, RELEVANCE_RATE = 6e-4, 1e-3
 
 
 def train_detector(
@@ -84,9 +85,10 @@ def _adapt(
     for fold in range(FOLDS + 1):  # the last leaves nothing out
         step = progress.part(*(0.4 + 0.6 * np.array([fold, fold + 1]) / (FOLDS + 1)))
         adapted, rows = deepcopy(network), np.flatnonzero(folds[views.owner] != fold)
-        fit_head(adapted.head, views, rows, steps, step.part(0, 0.9))
+        fit_head(adapted.head, views, rows, HEAD_RATE, steps, step.part(0, 0.9))
+        admit_trunks(adapted.head, views, rows)
         if adapted.selective:
-            fit_relevance(adapted.relevance, views, rows, steps, step.part(0.9, 1))
+            fit_relevance(adapted.relevance, views, rows, RELEVANCE_RATE, steps, step.part(0.9, 1))
         unseen = list(compress(examples, folds == fold))
         found += detect_all(replace(detector, forward=adapted.predict, stretch=STRETCH), unseen)
     write_network(output, adapted.cpu(), detector.threshold)
