@@ -127,7 +127,7 @@ def usual_units(longitude: float, latitude: float) -> tuple[str, ...]:
     """
     if longitude > -52 or latitude < 17:
         return ("cm",)
-    south, north = (np.interp(longitude, *zip(*border.items())) for border in _US_BORDERS)
+    south, north = (np.interp(longitude, [*line], [*line.values()]) for line in _US_BORDERS)
     return ("in",) if south < latitude < north else ("cm", "in")
 
 
