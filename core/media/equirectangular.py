@@ -60,7 +60,8 @@ def levelled(rgb: np.ndarray, pitch: float, roll: float) -> np.ndarray:
     """The panorama as a level camera would have taken it. Angles are as in `Placement`."""
     about_right, about_ahead = np.radians([[pitch, 0, 0], [0, roll, 0]])
     to_world = cv2.Rodrigues(about_right)[0] @ cv2.Rodrigues(about_ahead)[0]
-    return _sample(rgb, cv2.resize(rays(_GRID) @ to_world.astype("f4"), rgb.shape[1::-1]))
+    coarse = cv2.split(rays(_GRID) @ to_world.astype("f4"))
+    return _sample(rgb, *(cv2.resize(part, rgb.shape[1::-1]) for part in coarse))
 
 
 def view(rgb: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
@@ -70,17 +71,16 @@ def view(rgb: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
     azimuth, elevation = (x0 + x1) / 2 * pixel - np.pi, np.pi / 2 - (y0 + y1) / 2 * pixel
     reach = np.tan(np.minimum(np.array([x1 - x0, y1 - y0]) * pixel, WIDEST_VIEW) / 2)
     width, height = np.maximum(np.round(2 * reach / pixel), 1).astype(int)
-    across, down = np.meshgrid(*((np.arange(n) - (n - 1) / 2) * pixel for n in (width, height)))
+    across, down = (((np.arange(n) - (n - 1) / 2) * pixel).astype("f4") for n in (width, height))
     about_up, about_right = np.array([[0, 0, -azimuth], [elevation, 0, 0]])
     to_world = cv2.Rodrigues(about_up)[0] @ cv2.Rodrigues(about_right)[0]
-    directions = np.dstack([across, np.ones_like(across), -down]) @ to_world.T
-    return _sample(rgb, directions.astype("f4"))
+    rows = to_world.astype("f4")
+    return _sample(rgb, *(x * across + (y - z * down[:, None]) for x, y, z in rows))
 
 
-def _sample(rgb: np.ndarray, directions: np.ndarray) -> np.ndarray:
+def _sample(rgb: np.ndarray, right: np.ndarray, ahead: np.ndarray, up: np.ndarray) -> np.ndarray:
     """The panorama's colour in each direction."""
     height, width = rgb.shape[:2]
-    right, ahead, up = cv2.split(directions)
     level, azimuth = cv2.cartToPolar(-ahead, -right)  # from the left edge
     from_zenith = cv2.phase(up, level)
     x, y = azimuth * (width / (2 * np.pi)) - 0.5, from_zenith * (height / np.pi) - 0.5
