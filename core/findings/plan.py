@@ -45,7 +45,7 @@ def planting(streets: Result | None, sites: Result | None) -> Finding:
         most = np.argsort(-trees, kind="stable")[:3]
         actions["plant"] = (
             f"Plant {counted(planted, 'tree')} on {counted(len(places), 'street')}"
-            f"{'' if np.isnan(cost) else f', for {price}'}. Most go to "
+            f"{'' if np.isnan(cost) else f', for {price}'}. The streets that get most are "
             f"{in_words(f'{places[row]} ({trees[row]:,.0f})' for row in most)}."
         )
     if sites and planted:
@@ -97,7 +97,7 @@ def _first_streets(streets: Result) -> list[Html]:
         "Trees to plant": plant,
     }
     note = "The first of the streets that get trees. A street ranks by the trees that it lacks."
-    return listing("Where to plant first", note, columns, np.flatnonzero(plant > 0))
+    return listing("Where to plant first", note, columns, np.flatnonzero(plant > 0), most=6)
 
 
 def _order_list(sites: Result, actions: dict[str, str]) -> list[Html]:
@@ -110,6 +110,8 @@ def _order_list(sites: Result, actions: dict[str, str]) -> list[Html]:
     if not kinds:
         return []
     items = (tag("li", tag("b", count), f" {name}") for name, count in kinds.most_common())
-    note = "None of these is over its share of the 10-20-30 rule, in its zone or overall."
+    note = (
+        "None of these is known to be over its share of the 10-20-30 rule, in its zone or overall."
+    )
     parts = tag("h3", "What to plant"), tag("p", note), tag("ul", *items, class_="columns")
     return [tag("div", *parts, class_="together")]

@@ -61,7 +61,13 @@ def zones(names: np.ndarray, fields: Fields, notes: Mapping[str, str]) -> Findin
         "Ageing": np.array([{0: "no", 1: "yes"}.get(value) for value in fields["ageing"]]),
     }
     details = [
-        *_table("Streets and planting", "", names, streets, rows),
+        *_table(
+            "Streets and planting",
+            "Only the roadsides within a zone count for it.",
+            names,
+            streets,
+            rows,
+        ),
         *_table("Kinds of tree", f"By the 10-20-30 rule, {RULE}.", names, kinds, rows),
         *_table(
             "Trunk diameters", "The ideal shares are those of Richards (1983).", names, sizes, rows

@@ -80,7 +80,7 @@ def street_figures(
     return {
         "street_trees": np.where(roadside_m > 0, whole_numbers(count), np.nan),
         "street_km": overlay.total(km * surveyed).round(3),
-        "trees_per_km": density.round(2),
+        "trees_per_km": density.round(4),
         "category": categorise(density, limits),
         **{f: overlay.total(km * (category == c)).round(3) for f, c in zip(KM_FIELDS, CATEGORIES)},
         "km_unsurveyed": overlay.total(km * ~surveyed).round(3),

@@ -42,6 +42,7 @@ TOP, BOTTOM = 30, 276  # of what lies between the title and the sources
 PANEL = Box(290, TOP, WIDTH - MARGIN - 290, BOTTOM - TOP)
 MAP_WIDTH = PANEL.left - 6 - MARGIN
 TABLE_ROW_MM, LIST_ROW_MM, LIST_LETTERS = 5.6, 3.5, 76
+CELL_LETTERS = 38  # on a line of a zone's table, in a wide typeface
 MOST_LISTED = 28  # zones on the city's page
 MOST_SOURCES = 520  # letters
 OWN = "from_json(var('street_trees_zone_' || @atlas_featureid))"
@@ -58,7 +59,8 @@ def make_layout(
     layout = QgsPrintLayout(project)
     zones, currency = summary.zones, summary.notes.get("CURRENCY", "")
     headings, tables = atlas_pages.zone_tables(summary.fields, currency)
-    table_height = (len(headings) + 3) * TABLE_ROW_MM  # some cells take two lines
+    wrapped = max(sum(len(text) // CELL_LETTERS for text in table) for table in tables)
+    table_height = len(headings) * TABLE_ROW_MM + (wrapped + 2) * LIST_ROW_MM
     lists = _site_lists(results, summary, int((PANEL.height - table_height - 8) / LIST_ROW_MM))
     ids = copies.ids(layers.zones)
     order = np.argsort(by_name(zones.names)).tolist()

@@ -57,14 +57,15 @@ def _section(
     opening, details = [tag("h2", finding.title), tag("p", finding.summary)], finding.details
     if len(chapter.xy):
         lowest = chapter.layers[-1]
-        kind = lowest.geometryType() if isinstance(lowest, QgsVectorLayer) else None
-        if kind == Qgis.GeometryType.Line:
+        shape = lowest.geometryType() if isinstance(lowest, QgsVectorLayer) else None
+        if shape == Qgis.GeometryType.Line:
             layers = [*chapter.layers[:-1], *borders, lowest]
-        elif kind == Qgis.GeometryType.Point:
+        elif shape == Qgis.GeometryType.Point:
             layers = [*chapter.layers, *borders, *streets]
         else:
             layers = [*borders, *streets, *chapter.layers]
         opening.append(
             map_figure(maps.draw(job, layers, chapter.layers, chapter.xy), finding.title)
         )
-    return tag("section", tag("div", *opening, class_="together"), *details)
+    kind = "together" if len(chapter.xy) or not details else "together opening"
+    return tag("section", tag("div", *opening, class_=kind), *details)

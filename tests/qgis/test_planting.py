@@ -176,3 +176,41 @@ def test_an_index_filtered_down_to_nothing(run, index, inventory, tmp_path):
 def test_refusals(run, index, inventory, options, message):
     with pytest.raises(QgsProcessingException, match=message):
         run("plantingpriority", **{"INPUT": index, "TREES": inventory, **options})
+
+
+def test_cambridge_gets_its_thousand_trees_clear_of_everything(run, data):
+    folder = data / "inventories"
+    context = {
+        name: reprojected(f"{folder}/cambridge-context.gpkg|layername={name}", UTM)
+        for name in ("neighbourhoods", "bridges", "water", "hydrants", "street_lights")
+    }
+    stand, log = folder / "cambridge.csv", Warnings()
+    index = run(
+        "densityindex", INPUT=stand, STREETS=folder / "cambridge-streets.geojson", TREES="memory:"
+    )
+    plan = run(
+        "plantingpriority",
+        INPUT=index["OUTPUT"],
+        TREES=stand,
+        ZONES=context["neighbourhoods"],
+        EXCLUDE=[context["bridges"], context["water"]],
+        OBSTACLES=[context["hydrants"], context["street_lights"]],
+        BUDGET=1000,
+        feedback=log,
+    )
+    sites = reprojected(plan["SITES"], UTM)
+    assert (sites.featureCount(), len(set(values(sites, "zone"))), log.said) == (1000, 13, [])
+    assert not {"Fraxinus", "Gleditsia", None} & set(values(sites, "genus"))
+    standing = reprojected(index["TREES"], UTM)
+    standing.setSubsetString("site NOT LIKE '%Retired%'")
+    for layer, metres in zip([*list(context.values())[1:], standing], (0.4, 0.4, 6, 6, 7.9)):
+        near = run(
+            "native:extractwithindistance",
+            INPUT=sites,
+            REFERENCE=layer,
+            DISTANCE=metres,
+            OUTPUT="memory:",
+        )
+        assert near["OUTPUT"].featureCount() == 0
+    on_lines = zip(values(plan["OUTPUT"], "trees"), values(plan["OUTPUT"], "plant"))
+    assert sum(plant for recorded, plant in on_lines if recorded == 0) < 100
