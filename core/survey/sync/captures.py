@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import UserError
+from ...media.source import frame_s
 from ...progress import SILENT, Progress
 from ...telemetry.fixes import EPOCH, Fixes
 from ...telemetry.projection import LocalProjections
@@ -20,6 +21,7 @@ from .facing import find_facing
 from .tracks import apart_m, fullest_first, trajectory_of
 
 LEAST_DRIVE_M = 3.0
+TIME_LAPSE_S = 0.25  # between frames
 ONE_VEHICLE_M = 8.0  # two receivers on it differ by less, at the median
 
 
@@ -66,9 +68,13 @@ def _fixes(stream: CameraStream) -> Fixes:
     return stream.fixes.later_by(stream.offset_s)
 
 
+def _far_apart(stream: CameraStream) -> bool:
+    return stream.source.stills or frame_s(stream.source) > TIME_LAPSE_S
+
+
 def _motion(stream: CameraStream) -> Motion | None:
     """On the trajectory's clock. A panorama sees its road whichever way it is turned."""
-    if stream.motion is None or stream.all_round or stream.source.stills:
+    if stream.motion is None or stream.all_round or _far_apart(stream):
         return None
     return replace(stream.motion, time=stream.motion.time + stream.offset_s)
 
@@ -79,7 +85,7 @@ def _capture(rig: list[CameraStream], projections: LocalProjections, progress: P
         route = trajectory_of(fixes, projections)
     except UserError:  # too few fixes, as of a lone photo
         route = Trajectory(np.zeros(1), np.zeros((1, 2)), np.zeros(1), np.zeros(1))
-    streams = [_facing(stream, progress) for stream in rig if _moves(stream, route, progress)]
+    streams = _with_facings([s for s in rig if _moves(s, route, progress)], progress)
     for stream in streams:
         _warn_of_gaps(stream, route, progress)
     motion = next(filter(None, map(_motion, streams)), None)
@@ -98,9 +104,24 @@ def _moves(stream: CameraStream, route: Trajectory, progress: Progress) -> bool:
     return metres >= LEAST_DRIVE_M
 
 
+def _with_facings(rig: list[CameraStream], progress: Progress) -> list[CameraStream]:
+    """Without a camera that shows nothing, if the vehicle has others."""
+    streams, errors = [], []
+    for stream in rig:
+        try:
+            streams.append(_facing(stream, progress))
+        except UserError as error:
+            errors.append(error)
+    for unusable in errors:
+        if not streams:
+            raise unusable
+        progress.warn(f"{unusable} It is left out.")
+    return streams
+
+
 def _facing(stream: CameraStream, progress: Progress) -> CameraStream:
-    """Photos stay "auto": only their trunks show where they look."""
-    if stream.camera.facing != "auto" or stream.motion is None or stream.source.stills:
+    """Photos and time-lapses stay "auto": their frames are too far apart for optical flow."""
+    if stream.camera.facing != "auto" or stream.motion is None or _far_apart(stream):
         return stream
     facing = find_facing(stream.motion, stream.name)
     progress.info(f"{stream.name}: the camera faces {facing}.")

@@ -136,7 +136,7 @@ def _agreements(rig: Sequence[CameraStream], route: Trajectory) -> list[Agreemen
     """Each on the first video's clock."""
     agreements = []
     for stream in rig:
-        if motion := stream.motion:
+        if (motion := stream.motion) and np.isfinite([motion.speed, motion.turning]).any():
             later_s = (stream.start or 0) - (rig[0].start or 0)
             # An editor may have turned a panorama, or locked its direction.
             turning = motion.turning + (

@@ -235,3 +235,19 @@ def test_chosen_frames_are_a_step_apart_whatever_the_key_frames(speed, fps, keys
     assert frames[[0, -1]].tolist() == [0, len(times) - 1]
     assert np.diff(speed * times[frames]).max() <= 1.7 * STEP_M + speed / fps
     assert len(frames) <= 2 * max(20 * speed / STEP_M, 60) + 2
+
+
+def test_one_covered_camera_does_not_stop_the_other(scene, tmp_path):
+    covered = [blocked("covered", picture) for picture in scene.pictures]
+    videos = [scene.files[0], encode(tmp_path / "left.mp4", covered, FPS, tags=AT_NOON)]
+    survey = count_trees(videos, scene.files[1], photos=tmp_path)
+    scene.assert_found(survey)
+    assert survey.segments.fields["seen"].tolist() == ["right"]
+
+
+def test_a_time_lapse_with_its_own_gps_is_counted(scene, tmp_path):
+    """Two frames a second, 4 m apart."""
+    rows = scene.track[::5]
+    payloads = [device(gps5(rows[n : n + 2, 1:], rows[n, 0], 8)) for n in range(0, len(rows), 2)]
+    lapse = encode(tmp_path / "GX010001.MP4", scene.pictures[::5], 2, payloads=payloads)
+    scene.assert_found(count_trees(lapse))
