@@ -1,9 +1,9 @@
 """How well a drive's pictures tell felled trees from standing ones: `scripts/benchmark audit`.
 
 `rendered` fells single trees in made-up streets, films and counts them, and audits the old
-inventory. `real` audits the real drives against their true trees, with more listed in the gaps of
-their rows as if felled. `sample` saves the tutorial's drive and inventory. The method was set up on
-seeds below 1000, and on the drives 0011 and odo00.
+inventory. `real` audits each real drive against its true trees many times, each time with one more
+listed in a gap of a row, as if felled. `sample` saves the tutorial's drive and inventory. The
+method was set up on seeds below 1000, and with the real drives in view.
 """
 
 from __future__ import annotations
@@ -42,7 +42,15 @@ FELLED = 0.2
 INVENTORY_ERROR_M = 0.7  # along each axis
 GAPS_M, CLEAR_M = (5, -5, 10, -10), 4.5  # made-up trees: so far along from a true one, and from all
 SPECIES = ("Tilia cordata", "Acer platanoides", "Platanus × acerifolia")
-HEADERS = ["Felled", "called lost", "Standing", "not counted", "called lost", "Lost if none boxed"]
+HEADERS = [
+    "Felled",
+    "called lost",
+    "Standing",
+    "not counted",
+    "called lost",
+    "Counted",
+    "empty if unboxed",
+]
 
 
 def filmed(seed: int, street: Street, facing: str, stem: Path) -> tuple[Path, Path]:
@@ -63,14 +71,10 @@ def without(street: Street, felled: np.ndarray) -> Street:
     return replace(street, things=[thing for thing in street.things if thing not in gone])
 
 
-def audited(
-    files: tuple[Path, Path],
-    photos: Path,
-    ground: Callable[..., tuple],
-    listed: np.ndarray,
-    felled: np.ndarray,
-) -> Counter[str]:
-    """Count a drive with the defaults, and compare an inventory with it. Nothing is reviewed."""
+def counted(
+    files: tuple[Path, Path], photos: Path, ground: Callable[..., tuple]
+) -> tuple[Survey, Stereo]:
+    """A drive counted with the defaults. Nothing is reviewed."""
 
     def metres(degrees: np.ndarray) -> np.ndarray:
         return np.column_stack(ground(*degrees.T))
@@ -86,32 +90,31 @@ def audited(
         Surveyed(lines, count.segments.fields["seen"]),
         look=lambda places, _: np.array([sight.view_of(xy, stereo) for xy in places], object),
     )
-    xy = listed + np.random.default_rng(0).normal(0, INVENTORY_ERROR_M, listed.shape)
+    return drive, stereo
+
+
+def audited(drive: Survey, true: np.ndarray, felled: np.ndarray, seed: int) -> Counter[str]:
+    xy = true + np.random.default_rng(seed).normal(0, INVENTORY_ERROR_M, true.shape)
     unknown = np.full(len(xy), np.nan)
     found = compare(Survey(xy, unknown, unknown), drive)
-    rows = found.before >= 0
-    gone, lost, counted = (
-        felled[found.before[rows]],
-        found.status[rows] == LOST,
-        found.after[rows] >= 0,
-    )
-
-    # What stereo alone makes of the counted trees, as if the detector had seen none of them.
-    blind = Stereo(
-        replace(frames, boxes=frames.boxes._make(c[:0] for c in frames.boxes)), stereo.read
-    )
-    kept = np.flatnonzero(rows & (found.after >= 0))
-    kept = kept[~felled[found.before[kept]]]
-    error = xy[found.before[kept]] - listed[found.before[kept]]
-    views = [sight.view_of(place, blind) for place in found.xy[kept] + error]
+    listed = found.before >= 0
+    gone, lost = felled[found.before[listed]], found.status[listed] == LOST
     return Counter(
         felled=gone.sum(),
         found=(gone & lost).sum(),
         standing=(~gone).sum(),
-        missed=(~gone & ~counted).sum(),
+        missed=(~gone & (found.after[listed] < 0)).sum(),
         false=(~gone & lost).sum(),
-        blind=views.count(IN_PLAIN_VIEW),
     )
+
+
+def unboxed(drive: Survey, stereo: Stereo) -> Counter[str]:
+    """What stereo alone makes of the counted trees, as if the detector had seen none of them."""
+    no_boxes = stereo.frames.boxes._make(column[:0] for column in stereo.frames.boxes)
+    blind = Stereo(replace(stereo.frames, boxes=no_boxes), stereo.read)
+    places = drive.xy + np.random.default_rng(0).normal(0, INVENTORY_ERROR_M, drive.xy.shape)
+    views = [sight.view_of(place, blind) for place in places]
+    return Counter(counted=len(views), blind=views.count(IN_PLAIN_VIEW))
 
 
 def rendered(folder: Path, first: int, streets: int) -> Iterator[tuple[str, Counter[str]]]:
@@ -120,10 +123,9 @@ def rendered(folder: Path, first: int, streets: int) -> Iterator[tuple[str, Coun
         street = make_street(rng, LENGTH_M, {RIGHT: TREES_A_SIDE, LEFT: TREES_A_SIDE}, corners=1)
         felled = rng.random(len(street.trees())) < FELLED
         files = filmed(seed, without(street, felled), facing, folder / f"street-{seed}")
-        yield (
-            f"{seed}, {facing}",
-            audited(files, folder / str(seed), GROUND, street.trees(), felled),
-        )
+        drive, stereo = counted(files, folder / str(seed), GROUND)
+        counts = audited(drive, street.trees(), felled, seed) + unboxed(drive, stereo)
+        yield f"{seed}, {facing}", counts
 
 
 def real(folder: Path) -> Iterator[tuple[str, Counter[str]]]:
@@ -138,16 +140,15 @@ def real(folder: Path) -> Iterator[tuple[str, Counter[str]]]:
                     > CLEAR_M
                 ):
                     made_up.append(place)
-        if len(places := np.r_[standing, made_up]):
-            files, name = (
-                (drive.folder / "video.mp4", drive.folder / "track.gpx"),
-                drive.folder.name,
-            )
-            listed, felled = (
-                np.c_[places.real, places.imag],
-                np.arange(len(places)) >= len(standing),
-            )
-            yield name, audited(files, folder / name, drive.ground, listed, felled)
+        if not made_up:
+            continue
+        files, name = (drive.folder / "video.mp4", drive.folder / "track.gpx"), drive.folder.name
+        survey, stereo = counted(files, folder / name, drive.ground)
+        counts, felled = unboxed(survey, stereo), np.arange(len(standing) + 1) == len(standing)
+        for seed, place in enumerate(made_up):
+            listed = np.append(standing, place)
+            counts += audited(survey, np.c_[listed.real, listed.imag], felled, seed)
+        yield name, counts
 
 
 def sample(folder: Path) -> None:
@@ -169,11 +170,11 @@ def sample(folder: Path) -> None:
 
 
 def table(audits: Iterator[tuple[str, Counter[str]]]) -> Iterator[list[object]]:
-    names, total = ("felled", "found", "standing", "missed", "false", "blind"), Counter()
+    names, total = ("felled", "found", "standing", "missed", "false", "counted", "blind"), Counter()
     for name, counts in audits:
         total.update(counts)
-        yield [name, *map(counts.get, names)]
-    yield ["all", *map(total.get, names)]
+        yield [name, *(counts[key] for key in names)]
+    yield ["all", *(total[key] for key in names)]
 
 
 def main() -> None:

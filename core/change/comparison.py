@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..geometry.spatial_index import nearest
 from ..progress import SILENT, Progress
 from ..schema import STREET_DISTANCE_M
 from ..streets.coverage import Surveyed
@@ -16,6 +17,7 @@ from .matching import Points, match
 from .statuses import IN_PLAIN_VIEW, KEPT, LOST, NEW, NOT_PASSED, UNCERTAIN
 
 FRINGE_M = 2.0  # this near the limit of a drive's view, a tree may have fallen outside it
+SURE = 0.9  # the least chance of an offset by which single trees are called lost or new
 UNSTATED_ERROR_M = 1.0  # of the positions in an inventory
 
 
@@ -60,6 +62,7 @@ class _Trees:
     along: np.ndarray
     left: np.ndarray  # of the route
     shift: np.ndarray  # onto the other survey, to the metre
+    aligned: np.ndarray  # that shift is beyond reasonable doubt
     margin: np.ndarray  # metres inside the view of both surveys; negative outside
 
 
@@ -108,8 +111,20 @@ def compare(
     gone = _absent(old, was, offsets, lost)
     come = _absent(new, now, -offsets, planted)
     trusted = miss_rate is not None
-    gone = _looked_at(gone, after, old_doubtful, trusted, progress.part(0.5, 0.8))
-    come = _looked_at(come, before, new_doubtful, trusted, progress.part(0.8, 1))
+    gone = _looked_at(
+        gone,
+        after,
+        np.append(old_doubtful, _adrift(old, gone, after)),
+        trusted,
+        progress.part(0.5, 0.8),
+    )
+    come = _looked_at(
+        come,
+        before,
+        np.append(new_doubtful, _adrift(new, come, before)),
+        trusted,
+        progress.part(0.8, 1),
+    )
     return _joined(old, new, was, now, gone, come)
 
 
@@ -134,7 +149,7 @@ def _aligned(
     order = np.lexsort([*survey.xy[row].T, along, left])
     row, along, left = row[order], along[order], left[order]
     xy = survey.xy[row]
-    shift = drift.offsets(xy, other.xy, along // drift.STATION_M, progress.part(0.1, 0.8))
+    shift, chance = drift.offsets(xy, other.xy, along // drift.STATION_M, progress.part(0.1, 0.8))
     margin = np.minimum(
         views.margin(xy, survey.route, reach, progress.part(0.8, 0.9)),
         views.margin(xy + shift, other.route, reach, progress.part(0.9, 1)),
@@ -144,7 +159,16 @@ def _aligned(
     error = np.nan_to_num(survey.error_m[row], nan=UNSTATED_ERROR_M)
     dbh = np.full(len(row), np.nan) if survey.dbh_cm is None else survey.dbh_cm[row]
     confidence = np.nan_to_num(survey.confidence[row], nan=1)
-    return _Trees(row, Points(xy, error, dbh), confidence, along, left, shift.astype(float), margin)
+    return _Trees(
+        row,
+        Points(xy, error, dbh),
+        confidence,
+        along,
+        left,
+        shift.astype(float),
+        chance >= SURE,
+        margin,
+    )
 
 
 def _within_area(trees: _Trees, matched: np.ndarray, other: Survey) -> _Trees:
@@ -180,6 +204,13 @@ def _absent(
         exact = drift.local_offsets(xy[own], trees.points.xy[matched[anchors]], offsets[anchors])
         shift[own] = np.where(np.isnan(exact), shift[own], exact)
     return _Absent(tree, np.isin(tree, changed), np.full(len(tree), None), xy + shift)
+
+
+def _adrift(trees: _Trees, absent: _Absent, other: Survey) -> np.ndarray:
+    """The absent trees that another offset, about as likely, could give a partner."""
+    unsure = absent.tree[~trees.aligned[absent.tree]] if other.look else absent.tree[:0]
+    _, apart = nearest(trees.points.xy[unsure], other.xy, 1)
+    return unsure[apart[:, 0] <= 2 * drift.PRIOR_SIGMA_M]
 
 
 def _looked_at(

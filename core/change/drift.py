@@ -24,19 +24,21 @@ MAX_SAMPLE = 200  # trees that enter one station's likelihood
 EFFECTIVE_SAMPLE = (
     10  # what they weigh together, so that one more match in a long row cannot shift it
 )
+EXACT_M = 2.0  # less than half the spacing of any row
 ANCHORS, ANCHOR_M = 5, 60.0  # so many matched trees, this near, give the exact offset at a place
 
 
 def offsets(
     trees: np.ndarray, others: np.ndarray, station: np.ndarray, progress: Progress = SILENT
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """What to add to each of `trees` to land on `others`, given its `station` along the route.
 
     Evenly spaced trees fit equally well when shifted by one place. So every shift is followed
-    along the whole route, as a hidden Markov model, and the gaps and row ends decide.
+    along the whole route, as a hidden Markov model, and the gaps and row ends decide. Also gives
+    the chance that each shift is right to within `EXACT_M`.
     """
     if not len(trees):
-        return np.empty((0, 2))
+        return np.empty((0, 2)), np.empty(0)
     stations, place = np.unique(station, return_inverse=True)
     likelihood = _likelihood(trees, others, place, progress.part(0, 0.5))
     steps = np.diff(stations, prepend=stations[0] - 1, append=stations[-1] + 1)
@@ -52,7 +54,10 @@ def offsets(
         posterior[here] *= backward
         backward = _predict(_normalised(backward * likelihood[here]), steps[here])
     best = posterior.reshape(len(stations), -1).argmax(axis=1)
-    return SHIFTS[np.column_stack(np.divmod(best, len(SHIFTS)))][place]
+    shift = SHIFTS[np.column_stack(np.divmod(best, len(SHIFTS)))]
+    near_x, near_y = (np.abs(SHIFTS - axis[:, None]) <= EXACT_M for axis in shift.T)
+    chance = np.einsum("sx,sxy,sy->s", near_x, posterior, near_y) / posterior.sum(axis=(1, 2))
+    return shift[place], chance[place]
 
 
 def local_offsets(places: np.ndarray, anchors: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ OCCUPIED = "occupied"  # by something that may be the tree
 NOT_PASSED = "not passed"
 
 VIEW, SEEN_IN, ASSET_ID, LISTED_CM = "view", "seen_in", "asset_id", "listed_cm"
+FILMED_AT = ("filmed_lon", "filmed_lat")  # a lacking tree's place, by the later drive's GPS
 EARLIER_ONLY, LATER_ONLY, IN_BOTH = "before", "after", "both"  # in the field SEEN_IN
 AUDIT = "audit_"  # starts the fields that an updated inventory gains, so that its own keep theirs
 

@@ -23,6 +23,7 @@ from ..storage import replacing
 VERSION = 1
 FOLDER = "frames"
 SIGHT_M = 22.0  # beyond it, a trunk is a few pixels wide
+SURROUND_M = 2.5  # a good view of a place shows this much either side of it
 CHEST_M = 1.5  # the height at which a place is looked at
 
 Transform = Callable[[np.ndarray], np.ndarray]
@@ -106,7 +107,9 @@ class Frames:
         for frame in np.flatnonzero(metres <= SIGHT_M).tolist():
             off_centre = abs(self.project(frame, place)[0] - 0.5)
             if np.isfinite(off_centre):
-                cut_off = off_centre > 0.42 and not self.model(frame).panoramic
+                model = self.model(frame)
+                around = SURROUND_M / max(metres[frame], 1) * model.focal_px / model.size[0]
+                cut_off = off_centre + around > 0.5 and not model.panoramic
                 costs[frame] = metres[frame] + (SIGHT_M if cut_off else 0)
         return sorted(costs, key=costs.__getitem__)
 

@@ -34,6 +34,8 @@ ALIASES = {
     schema.DATE: tr("Date seen"),
     schema.PHOTO: tr("Photo"),
     schema.CREDIT: tr("Credit for the photo"),
+    statuses.FILMED_AT[0]: tr("Longitude in the later drive"),
+    statuses.FILMED_AT[1]: tr("Latitude in the later drive"),
     **ENTRIES,
 }
 ALWAYS = 7  # of those; the others are left out where no tree has a value
@@ -81,6 +83,9 @@ def tree_fields(
     for row in progress.each(np.flatnonzero(unpictured) if after.frames else np.empty(0, int)):
         for name, value in after.picture_of(_in_later_survey(found, row), folder).items():
             fields[name][row] = value
+    if after.frames:
+        lonlat = np.where((found.after < 0)[:, None], after.to_lonlat(found.other_xy), np.nan)
+        fields.update(zip(statuses.FILMED_AT, lonlat.round(7).T))
     confirmed = later(after.records.texts(schema.REVIEW)).astype(bool)
     fields[schema.REVIEW][confirmed & (found.status == statuses.NEW)] = schema.ACCEPTED
     return fields

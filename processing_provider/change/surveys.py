@@ -29,7 +29,7 @@ MARKED_M, SHOWN_M = 3.0, (10.0, 7.5)  # the marker's height; the picture's width
 
 class Side:
     def __init__(self, job: Job, name: str) -> None:
-        self._job = job
+        self._job, self.to_lonlat = job, job.ground.to_lonlat
         self.inventory = read_inventory(job, name, f"{name}_")
         self.trees = self.inventory.trees
         self.records = TreeRecords(job, self.trees)

@@ -111,7 +111,6 @@ def _form(trees: QgsVectorLayer) -> None:
             "Range",
             {"AllowNull": True, "Min": 0.0, "Max": float(MAX_DBH_CM), "Precision": 1},
         ),
-        schema.NOTE: ("TextEdit", {"IsMultiline": True}),
         SENT: ("Hidden", {}),
     }
     fields, form = trees.fields(), trees.editFormConfig()

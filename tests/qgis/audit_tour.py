@@ -23,7 +23,7 @@ from qgis.core import (
     QgsProject,
     edit,
 )
-from qgis.gui import QgsAttributeDialog, QgsDoubleSpinBox
+from qgis.gui import QgsAttributeDialog, QgsDoubleSpinBox, QgsPixmapLabel
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
@@ -57,7 +57,7 @@ def shoot(name, widget=window):
         utils.iface.messageBar().clearWidgets()
         panel().form.caution.hide()  # it names a folder of this computer
         QTest.qWait(400)
-        widget.grab().save(f"{PICTURES}/{name}.jpg", quality=55)
+        widget.grab().save(f"{PICTURES}/{name}.jpg", quality=50)
 
 
 def choose_from_the_menu(text):
@@ -124,12 +124,10 @@ def count():
     run_dialog("counttrees", VIDEOS=[VIDEO], GPS=[TRACK], STREET_DISTANCE=12)
     project.setCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
     choose_from_the_menu("Review trees")
-    window.resizeDocks(
-        [window.findChild(QDockWidget, "Layers"), panel()], [250, 640], Qt.Orientation.Horizontal
-    )
+    window.findChild(QDockWidget, "Layers").setMinimumWidth(240)
     wait_until(lambda: panel().review)
     trees, review = layer("Counted trees"), panel().review
-    doubled, missed = sorted(review.verdicts())[1], sorted(review.verdicts())[6]
+    doubled, missed = sorted(review.verdicts())[1], sorted(review.verdicts())[4]
     trees.selectByIds([missed])
     (box,) = (
         mark.corners
@@ -232,7 +230,9 @@ def hand_over():
 
 
 def fill_in_the_form(trees, stop):
-    project.setPresetHomePath(str(FOLDER / "crew"))  # where the form looks for its pictures
+    project.setFileName(
+        str(FOLDER / "crew" / "street-trees.qgz")
+    )  # where the form looks for its pictures
     trees.startEditing()
     dialog = QgsAttributeDialog(trees, stop, False)
     dialog.resize(520, 720)
@@ -246,11 +246,13 @@ def fill_in_the_form(trees, stop):
         editor = dialog.findChild(kind, name)
         editor.selectAll()
         QTest.keyClicks(editor, f"{text}\t")
+    picture = dialog.findChild(QgsPixmapLabel)
+    wait_until(lambda: picture.pixmap() and not picture.pixmap().isNull(), 10)
     shoot("field-form", dialog)
     buttons = dialog.findChild(QDialogButtonBox)
     QTest.mouseClick(buttons.button(QDialogButtonBox.StandardButton.Ok), LEFT)
     assert trees.commitChanges()
-    project.setPresetHomePath("")
+    project.setFileName("")
 
 
 def note(*error):

@@ -78,7 +78,7 @@ def details(review: Review, tree: int) -> str:
 def double(review: Review, tree: int, other: int) -> str:
     metres = math.dist(review.place(tree), review.place(other))
     number = review.value(other, schema.NUMBER) or ""
-    return tr("Likely double on the right: tree {0}, {1:.1f} m away").format(number, metres)
+    return tr("Shown beside it: its likely double, tree {0}, {1:.1f} m away").format(number, metres)
 
 
 def left_out(candidate: QgsFeature) -> tuple[str, str]:

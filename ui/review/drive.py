@@ -33,7 +33,9 @@ class Drive:
         """Go to the best frame of a tree or candidate, or to none if its place was not filmed."""
         box = self.frames.best_box(value_of(layer.getFeature(feature), schema.TREE_ID))
         if box is None:
-            self.frame = next(iter(self.frames.showing(self.review.place(feature, layer))), None)
+            self.frame = next(
+                iter(self.frames.showing(self.review.filmed_place(feature, layer))), None
+            )
         else:
             self.frame = int(self.frames.boxes.frame[box])
         self._seen_from = self.frame
@@ -52,13 +54,20 @@ class Drive:
         boxes = self.frames.boxes
         corners = {boxes.tree_id[n]: boxes.corners[n] for n in self.frames.boxes_in(self.frame)}
         marks = []
+        waiting = {feature for feature, verdict in self.review.verdicts().items() if not verdict}
         rows = self.review.rows(schema.TREE_ID, schema.NUMBER, schema.REVIEW)
         for feature, tree_id, number, verdict in rows:
             box = corners.pop(tree_id, None)
-            if box is None and verdict == schema.ADDED:
-                box = self._box_at(self.frame, self.review.place(feature))
+            if box is None and (verdict == schema.ADDED or feature == tree):
+                box = self._box_at(self.frame, self.review.filmed_place(feature))
             if box is not None:
-                colour = DROPPED if verdict == schema.REJECTED else JUDGED if verdict else WAITING
+                colour = (
+                    DROPPED
+                    if verdict == schema.REJECTED
+                    else WAITING
+                    if feature in waiting
+                    else JUDGED
+                )
                 colour = CURRENT if feature == tree else colour
                 marks.append(Mark(box, colour, str(number or ""), feature))
         if isinstance(self.review, CountReview) and self.review.companion is not None:

@@ -92,7 +92,6 @@ def _keep_layer(layer: QgsVectorLayer, path: Path) -> None:
     save_style = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)
     save_style("Street Trees", layer.name(), True, "")
     layer.selectByIds(selected)
-    layer.dataChanged.emit()  # so that the legend drops its mark of a temporary layer
 
 
 def _with_ids(layer: QgsVectorLayer, name: str) -> QgsVectorLayer:

@@ -14,10 +14,11 @@ import numpy as np
 from qgis.core import Qgis, QgsFeatureRequest, QgsPointXY, QgsProject, QgsVectorLayer
 
 from ...core import schema
+from ...core.change.statuses import FILMED_AT
 from ...core.errors import UserError
 from ...core.frames.store import Frames
 from ...processing_provider.inputs.frames import frames_of, picture_files
-from ...processing_provider.layers.crs import Ground
+from ...processing_provider.layers.crs import WGS84, Ground
 from ...processing_provider.layers.read import path_of
 from ...processing_provider.plugin_info import tr
 from ...processing_provider.styles.counted import ring_reviewed
@@ -156,6 +157,14 @@ class Review:
         if shape.isEmpty():
             return np.full(2, np.nan)
         return self.in_metres(shape.centroid().asPoint(), layer)
+
+    def filmed_place(self, tree: int, layer: QgsVectorLayer | None = None) -> np.ndarray:
+        """Where the frames have a feature, which the GPS's error puts apart from an inventory's."""
+        feature = (self.trees if layer is None else layer).getFeature(tree)
+        lonlat = [value_of(feature, name) for name in FILMED_AT]
+        if None in lonlat:
+            return self.place(tree, layer)
+        return self.ground.project(np.array([lonlat]), WGS84)[0]
 
     def in_metres(self, point: QgsPointXY, layer: QgsVectorLayer | None = None) -> np.ndarray:
         crs = (self.trees if layer is None else layer).crs()
