@@ -108,8 +108,9 @@ def compare(
         planted = np.union1d(planted, np.setdiff1d(confirmed, matches.near_misses[1]))
 
     offsets = new.points.xy[now] - old.points.xy[was]
-    gone = _absent(old, was, offsets, lost)
-    come = _absent(new, now, -offsets, planted)
+    anchors = slice(None if route else 0)  # two inventories have one offset throughout
+    gone = _absent(old, was, was[anchors], offsets[anchors], lost)
+    come = _absent(new, now, now[anchors], -offsets[anchors], planted)
     trusted = miss_rate is not None
     gone = _looked_at(
         gone,
@@ -191,17 +192,21 @@ def _presence(
 
 
 def _absent(
-    trees: _Trees, matched: np.ndarray, offsets: np.ndarray, changed: np.ndarray
+    trees: _Trees,
+    matched: np.ndarray,
+    anchors: np.ndarray,
+    offsets: np.ndarray,
+    changed: np.ndarray,
 ) -> _Absent:
-    """`offsets` lead from the `matched` trees to their partners."""
+    """`offsets` lead from the `anchors`, which are matched trees, to their partners."""
     lacking = trees.margin >= 0
     lacking[matched] = False
     tree = np.flatnonzero(lacking)
     xy = trees.points.xy[tree]
     shift = trees.shift[tree]
     for left in (False, True):  # a misjudged lens puts the two roadsides out in opposite directions
-        own, anchors = trees.left[tree] == left, trees.left[matched] == left
-        exact = drift.local_offsets(xy[own], trees.points.xy[matched[anchors]], offsets[anchors])
+        own, beside = trees.left[tree] == left, trees.left[anchors] == left
+        exact = drift.local_offsets(xy[own], trees.points.xy[anchors[beside]], offsets[beside])
         shift[own] = np.where(np.isnan(exact), shift[own], exact)
     return _Absent(tree, np.isin(tree, changed), np.full(len(tree), None), xy + shift)
 

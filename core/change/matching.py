@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.spatial_index import nearest, pairs_within
+from ..geometry.spatial_index import pairs_within
 from ..progress import SILENT, Progress
 from .assignment import assign
 
@@ -62,11 +63,11 @@ def _furthest_slip(xy: np.ndarray, partners_xy: np.ndarray) -> float:
 def _doubles(own: Points, matched: np.ndarray, other: Points, partners: np.ndarray) -> np.ndarray:
     """The trees without a partner that stand close to another tree's."""
     single = np.delete(np.arange(len(own.xy)), matched)
-    if not len(single) or not len(partners):
-        return single[:0]
-    closest, apart = nearest(own.xy[single], other.xy[partners], 1)
-    gate = _gate_m(own.error_m[single], other.error_m[partners[closest[:, 0]]])
-    return single[apart[:, 0] <= DOUBLE * gate]
+    doubles = [single[:0]]
+    for query, point, apart in pairs_within(own.xy[single], other.xy[partners], DOUBLE * GATE_M[1]):
+        gate = _gate_m(own.error_m[single[query]], other.error_m[partners[point]])
+        doubles.append(np.unique(single[query[apart <= DOUBLE * gate]]))
+    return np.concatenate(doubles)
 
 
 def _same_records(old: Points, new: Points) -> tuple[np.ndarray, np.ndarray]:
@@ -74,25 +75,27 @@ def _same_records(old: Points, new: Points) -> tuple[np.ndarray, np.ndarray]:
 
     They agree to the centimetre, and in size unless more share the spot than can be compared.
     """
-    cm = np.round(100 * np.vstack([old.xy, new.xy]))
-    spot = _group_numbers(cm[:, 0], cm[:, 1])
-    size = np.nan_to_num(np.append(old.dbh_cm, new.dbh_cm))
-    is_later = np.arange(len(spot)) >= len(old.xy)
-    was, now = _pair_off(_group_numbers(spot, size), is_later)
+    spot = _spots(np.vstack([old.xy, new.xy]))
+    shared = np.flatnonzero(np.bincount(spot)[spot] > 1)
+    spot, is_later = spot[shared], shared >= len(old.xy)
+    size_mm = np.nan_to_num(10 * np.append(old.dbh_cm, new.dbh_cm)[shared]).astype(np.int64)
+    was, now = _pair_off(_numbered(spot * (size_mm.max(initial=0) + 1) + size_mm), is_later)
     left = np.delete(np.arange(len(spot)), np.append(was, now))
     stacked = left[np.bincount(spot[left])[spot[left]] > 2 * MAX_CANDIDATES]
-    stacked = stacked[np.argsort(-size[stacked], kind="stable")]
+    stacked = stacked[np.argsort(-size_mm[stacked], kind="stable")]
     also_was, also_now = _pair_off(spot[stacked], is_later[stacked])
-    return np.append(was, stacked[also_was]), np.append(now, stacked[also_now]) - len(old.xy)
+    was, now = np.append(was, stacked[also_was]), np.append(now, stacked[also_now])
+    return shared[was], shared[now] - len(old.xy)
 
 
-def _group_numbers(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """One number for the rows that agree in both."""
-    order = np.lexsort([second, first])
-    begins = (np.diff(first[order], prepend=-1) != 0) | (np.diff(second[order], prepend=-1) != 0)
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.cumsum(begins)
-    return numbers
+def _spots(xy: np.ndarray) -> np.ndarray:
+    """One number for the points that agree to the centimetre."""
+    x, y = np.round(100 * (xy - xy[:1])).astype(np.int64).T
+    return _numbered(x * 2**32 + y)
+
+
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    return np.unique(keys, return_inverse=True)[1].astype(np.int64)
 
 
 def _pair_off(group: np.ndarray, is_later: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -124,7 +127,7 @@ def _candidates(
     if not len(old_rows) or not len(new_rows):
         return [old_rows[:0], new_rows[:0], np.empty(0), np.empty(0)]
     reach = NEAR_MISS * _gate_m(old.error_m[old_rows], new.error_m.max())
-    old_rank, new_rank = (_rank_within(_group_numbers(*points.xy.T)) for points in (old, new))
+    heights = cache(lambda: [_rank_within(_spots(points.xy)) for points in (old, new)])
     chunks = [(old_rows[:0], new_rows[:0], np.empty(0), np.empty(0))]
     for query, point, apart in pairs_within(old.xy[old_rows], new.xy[new_rows], reach, progress):
         a, b = old_rows[query], new_rows[point]
@@ -133,9 +136,9 @@ def _candidates(
         replaced = (now_cm < REPLACED_SHARE * was_cm) & (was_cm - now_cm > REPLACED_CM)
         cost = gates**2 + _size_cost(was_cm, now_cm)
         kept = np.flatnonzero((gates <= NEAR_MISS) & ~replaced)
-        if _rank_within(a[kept]).max(initial=0) >= MAX_CANDIDATES:
+        if np.bincount(query[kept]).max(initial=0) > MAX_CANDIDATES:
             # Of two stacks, each tree considers those at its own height in the other.
-            height_gap = np.abs(old_rank[a[kept]] - new_rank[b[kept]])
+            height_gap = np.abs(heights()[0][a[kept]] - heights()[1][b[kept]])
             kept = kept[np.lexsort([cost[kept], height_gap])]
             kept = kept[_rank_within(a[kept]) < MAX_CANDIDATES]
         chunks.append((a[kept], b[kept], gates[kept], cost[kept]))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt
+from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt
 
 from ...core import schema
 from ...core.change import statuses
@@ -47,10 +47,7 @@ class TreeRecords:
         return self.layer.find(name) if is_ours or in_any else None
 
     def texts(self, name: str) -> np.ndarray:
-        if not (field := self.field(name)):
-            return np.full(len(self.trees), None)
-        values = self.layer.values(field)[self.trees.feature].tolist()
-        return np.array([_text(value) for value in values], object)
+        return self._texts(self.field(name))
 
     def numbers(self, name: str, field: str | None = None) -> np.ndarray:
         field = field or self.field(name)
@@ -63,8 +60,8 @@ class TreeRecords:
         """The inventory's own id."""
         if self.field(statuses.ASSET_ID) or (self.kind != INVENTORY and not self.is_updated):
             return self.texts(statuses.ASSET_ID)
-        has_ids = self.trees.id_field and not self.trees.id_field.startswith(statuses.AUDIT)
-        return blanks_as_none(self.trees.ids) if has_ids else np.full(len(self.trees), None)
+        field = self.trees.id_field
+        return self._texts(field if field and not field.startswith(statuses.AUDIT) else None)
 
     @cached_property
     def species(self) -> np.ndarray:
@@ -85,6 +82,14 @@ class TreeRecords:
                 raise
             self._job.progress.warn(str(error))
             return measured
+
+    def _texts(self, field: str | None) -> np.ndarray:
+        if field is None:
+            return np.full(len(self.trees), None)
+        values = self.layer.values(field)[self.trees.feature]
+        if self.layer.fields.field(field).type() == QMetaType.Type.QString:
+            return blanks_as_none(values.astype(object))
+        return np.array([_text(value) for value in values.tolist()], object)
 
     @cached_property
     def pictures(self) -> np.ndarray:
@@ -114,6 +119,8 @@ def plain(value: Any) -> Any:
 
 
 def _text(value: object) -> str | None:
+    if isinstance(value, float):  # as whole numbers are read where some are NULL
+        return None if np.isnan(value) else f"{value:.15g}"
     return None if value is None else str(plain(value)) or None
 
 
