@@ -52,9 +52,15 @@ def tree_fields(
     def later(values: np.ndarray) -> np.ndarray:
         return _at(values, found.after)
 
-    def either(name: str) -> np.ndarray:
-        return first_known(later(after.records.texts(name)), earlier(before.records.texts(name)))
+    def latest(name: str) -> np.ndarray:
+        return later(after.records.texts(name)) if after.records.field(name) else nothing.copy()
 
+    def either(name: str) -> np.ndarray:
+        if not before.records.field(name):
+            return latest(name)
+        return first_known(latest(name), earlier(before.records.texts(name)))
+
+    nothing = np.full(len(found.status), None)
     kinds = np.array([statuses.IN_BOTH, statuses.EARLIER_ONLY, statuses.LATER_ONLY], object)
     fields = {
         schema.STATUS: found.status,
@@ -63,7 +69,7 @@ def tree_fields(
         "after_id": whole(later(_feature_ids(after))),
         "shift_m": found.shift_m.round(1),
         schema.NUMBER: np.arange(len(found.status)) + 1,
-        schema.REVIEW: np.full(len(found.status), None),
+        schema.REVIEW: nothing.copy(),
         statuses.VIEW: found.view,
         statuses.ASSET_ID: first_known(
             earlier(before.records.asset_id), later(after.records.asset_id)
@@ -73,9 +79,9 @@ def tree_fields(
         statuses.LISTED_CM: earlier(before.dbh_cm).round(1),
         schema.DBH_CM: later(after.dbh_cm).round(1),
         schema.DBH_ERROR_CM: later(after.records.numbers(schema.DBH_ERROR_CM)),
-        schema.CONDITION: later(after.records.texts(schema.CONDITION)),
-        schema.NOTE: later(after.records.texts(schema.NOTE)),
-        schema.DATE: later(after.records.texts(schema.DATE)),
+        schema.CONDITION: latest(schema.CONDITION),
+        schema.NOTE: latest(schema.NOTE),
+        schema.DATE: latest(schema.DATE),
         schema.PHOTO: first_known(later(after.records.pictures), earlier(before.records.pictures)),
         schema.CREDIT: either(schema.CREDIT),
     }
@@ -86,7 +92,7 @@ def tree_fields(
     if after.frames:
         lonlat = np.where((found.after < 0)[:, None], after.to_lonlat(found.other_xy), np.nan)
         fields.update(zip(statuses.FILMED_AT, lonlat.round(7).T))
-    confirmed = later(after.records.texts(schema.REVIEW)).astype(bool)
+    confirmed = latest(schema.REVIEW).astype(bool)
     fields[schema.REVIEW][confirmed & (found.status == statuses.NEW)] = schema.ACCEPTED
     return fields
 
@@ -122,4 +128,4 @@ def _at(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _any_known(values: np.ndarray) -> bool:
-    return bool(values.astype(bool).any() if values.dtype == object else np.isfinite(values).any())
+    return any(values.tolist()) if values.dtype == object else bool(np.isfinite(values).any())

@@ -2,8 +2,10 @@ import csv
 
 import pytest
 from layers import EAST, NORTH, legend, opened, reprojected, values
-from qgis.core import QgsProcessingException
+from qgis.core import QgsProcessingException, QgsRectangle, edit
 from roads import counted, row, streets, trees
+
+from street_trees.processing_provider.change import bulk_points
 
 AVENUE = row(-6, 0, 1000, 100)
 
@@ -127,3 +129,21 @@ def test_drives_counted_by_different_detectors_show_no_planting(run):
 
     assert new_trees({"counter": ["3/keen"] * 90}) == 10
     assert new_trees({"counter": ["3/other"] * 90}) == new_trees({}) == 0
+
+
+def test_a_city_written_in_bulk_is_the_same_layer(run, tmp_path, monkeypatch):
+    plain = audit(run, tmp_path / "plain")[1]["TREES"]
+    monkeypatch.setattr(bulk_points, "BULK", 0)
+    bulk = audit(run, tmp_path / "bulk", TREES=tmp_path / "it's.gpkg")[1]["TREES"]
+    plain, bulk = opened(plain), opened(bulk)
+
+    def contents(layer):
+        window = QgsRectangle(EAST, NORTH - 50, EAST + 300, NORTH + 50)
+        rows = [(tree.attributes(), tree.geometry().asWkt()) for tree in layer.getFeatures(window)]
+        described = layer.fields().names(), layer.attributeAliases(), legend(layer), layer.crs()
+        return sorted(rows), described, layer.featureCount(), layer.hasSpatialIndex()
+
+    assert contents(bulk) == contents(plain)
+    with edit(bulk):
+        bulk.deleteFeature(1)
+    assert bulk.featureCount() == plain.featureCount() - 1
