@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from qgis.core import (
+    QgsExpression,
     QgsFeature,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
@@ -22,6 +23,7 @@ from ..processing_provider.layers.crs import Ground
 from ..processing_provider.layers.read import Features, find_field
 from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
+from ..processing_provider.styles.legend import column
 
 
 def features_of(layer: QgsVectorLayer, ground: Ground) -> Features:
@@ -39,6 +41,12 @@ def value_of(feature: QgsFeature, name: str) -> Any:
     field = find_field(feature.fields(), name) if feature.isValid() else None
     value = plain(feature[field]) if field else None
     return value if isinstance(value, (str, int, float)) else None
+
+
+def one_of(layer: QgsVectorLayer, name: str, values: Iterable[object]) -> str:
+    """An expression for the features that have one of these values in one of our fields."""
+    listed = ", ".join(map(QgsExpression.quotedValue, values))
+    return f"{column(layer, name)} IN ({listed})" if listed else "FALSE"
 
 
 def project_layers() -> list[Any]:

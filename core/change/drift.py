@@ -24,7 +24,7 @@ MAX_SAMPLE = 200  # trees that enter one station's likelihood
 EFFECTIVE_SAMPLE = (
     10  # what they weigh together, so that one more match in a long row cannot shift it
 )
-EXACT_M = 2.0  # less than half the spacing of any row
+EXACT_M = 3.0  # about half the spacing of a close row
 ANCHORS, ANCHOR_M = 5, 60.0  # so many matched trees, this near, give the exact offset at a place
 
 

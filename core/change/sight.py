@@ -27,6 +27,7 @@ class Thresholds:
     trunk_m: float = 0.12  # so much width of something, in each of two views, occupies a place
     seen_through: float = 0.5  # the share of a place's width that a plain view must see behind
     blocked: float = 0.15  # and the most of it that something nearer may cover
+    glimpsed: float = 0.25  # a place of which no view sees behind this share is hidden
 
 
 class Look(NamedTuple):
@@ -64,6 +65,9 @@ def verdict(looks: list[Look], limits: Thresholds = Thresholds()) -> str:
     >>> verdict([clear, clear, van]), verdict([trunk, trunk, clear]), verdict([clear, van])
     ('in plain view', 'occupied', 'hidden')
     """
+    covered = sum(look.blocked > 0.5 for look in looks) > len(looks) / 2
+    if covered or all(look.seen_through < limits.glimpsed for look in looks):
+        return HIDDEN
     if sum(look.occupied_m >= limits.trunk_m for look in looks) >= 2:
         return OCCUPIED
     plain = sum(
@@ -90,6 +94,6 @@ def _look(profile: Profile, to_place: np.ndarray, radius_m: float) -> Look:
     across_m = float(width_m[crossing].sum())
     return Look(
         occupied_m=metres(np.abs(past) <= half_chord),
-        seen_through=metres(past > half_chord) / across_m,
+        seen_through=metres((past > half_chord) & profile.unique) / across_m,
         blocked=metres(past < -half_chord) / across_m,
     )

@@ -41,6 +41,11 @@ class Matching:
     mismatch: float = 0.65  # a column that differs more was not found again
     jump: float = 0.8  # the penalty of a change in depth
     slope: float = 0.05  # and of a step of one column in disparity
+    rival_columns: int = 10  # a disparity this much nearer is a rival,
+    lead: tuple[float, float] = (
+        0.5,
+        0.01,
+    )  # over which a surface needs this lead, and this a column
 
 
 class Profile(NamedTuple):
@@ -49,6 +54,7 @@ class Profile(NamedTuple):
     way: np.ndarray  # the unit vector over the ground along which the camera looks
     range_m: np.ndarray  # how far away the thing seen there is
     matched: np.ndarray  # it was found again in the second frame; if not, its range is a guess
+    unique: np.ndarray  # and no other range fits as well, as any does on a blank surface
 
 
 class Stereo:
@@ -88,14 +94,16 @@ class Stereo:
         shown = np.isfinite(own).all(axis=(1, 2))
         contrast = max(own[shown].std() if shown.any() else 0, self.matching.least_contrast)
         cost = _matching_costs(own / contrast, other / contrast, self.matching.mismatch)
-        path = cheapest_path(cost, self.matching)
+        path = cheapest_path(np.fmin(cost, self.matching.mismatch), self.matching)
 
         sights = place + along[:, None] * way - camera
         to_plane = np.hypot(*sights.T)
         range_m = to_plane / np.maximum(1 - disparities[path] * cell / baseline, 0.01)
         dazzled = (own > DAZZLED).all(axis=2).mean(axis=1) > 0.75
         matched = (cost[np.arange(len(path)), path] < self.matching.mismatch) & ~dazzled
-        return Profile(sights / to_plane[:, None], range_m, matched)
+        return Profile(
+            sights / to_plane[:, None], range_m, matched, _unique(cost, path, self.matching)
+        )
 
     def _rectified(
         self, frame: int, place: np.ndarray, way: np.ndarray, along: np.ndarray, spare_rows: int
@@ -117,15 +125,31 @@ class Stereo:
 
 
 def _matching_costs(own: np.ndarray, other: np.ndarray, most: float) -> np.ndarray:
-    """The mean difference of each column at each disparity, at the best vertical shift."""
+    """The mean difference of each column at each disparity, at the best vertical shift.
+
+    It is NaN where either frame does not show the column.
+    """
     columns, rows, _ = own.shape
     trials = []
     for shift in range(other.shape[1] - rows + 1):
         band = other[:, shift : shift + rows].reshape(len(other), -1)
         candidates = sliding_window_view(band, len(other) - columns + 1, axis=0)
         difference = np.abs(candidates - own.reshape(columns, -1, 1)).mean(axis=1)
-        trials.append(np.fmin(difference, most))
-    return min(trials, key=lambda cost: cost.min(axis=1).sum())
+        trials.append(np.minimum(difference, most))
+    return min(trials, key=lambda cost: np.fmin(cost, most).min(axis=1).sum())
+
+
+def _unique(cost: np.ndarray, path: np.ndarray, matching: Matching) -> np.ndarray:
+    """The columns of surfaces that fit clearly better than they would if they were nearer."""
+    unique = np.zeros(len(path), bool)
+    for surface in np.split(np.arange(len(path)), np.flatnonzero(np.abs(np.diff(path)) > 1) + 1):
+        nearer = cost[surface, : max(path[surface].min() - matching.rival_columns, 0)]
+        leads = nearer - cost[surface, path[surface], None]
+        comparable = np.isfinite(leads).mean(axis=0) >= 0.5
+        if comparable.any():
+            lead = np.nansum(leads[:, comparable], axis=0).min()
+            unique[surface] = lead >= matching.lead[0] + matching.lead[1] * len(surface)
+    return unique
 
 
 def cheapest_path(cost: np.ndarray, matching: Matching) -> np.ndarray:

@@ -19,7 +19,8 @@ def walking_order(xy: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
     if not len(xy):
         return np.empty(0, int)
     here = xy[np.argmax(np.hypot(*(xy - xy.mean(axis=0)).T).round(3))]
-    waiting, order = [np.arange(len(xy))], []
+    waiting = [np.arange(len(xy))]
+    order: list[int] = []
     while waiting:
         rows = waiting.pop()
         if len(rows) > DISTRICT:

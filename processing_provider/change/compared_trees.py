@@ -87,7 +87,7 @@ def tree_fields(
     }
     unpictured = (found.after < 0) | ~fields[schema.PHOTO].astype(bool)
     for row in progress.each(np.flatnonzero(unpictured) if after.frames else np.empty(0, int)):
-        for name, value in after.picture_of(_in_later_survey(found, row), folder).items():
+        for name, value in after.picture_of(_in_later_survey(found, int(row)), folder).items():
             fields[name][row] = value
     if after.frames:
         lonlat = np.where((found.after < 0)[:, None], after.to_lonlat(found.other_xy), np.nan)

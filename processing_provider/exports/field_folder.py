@@ -32,9 +32,7 @@ COPIED = (schema.STATUS, statuses.VIEW, schema.CONDITION, schema.NOTE, schema.DA
 
 
 def write_field_folder(job: Job, records: TreeRecords, folder: Path) -> dict[str, Any]:
-    if (folder / LAYERS).exists() and visit.read_visit(folder):
-        text = tr("{0} holds what a crew has entered, which would be lost. Choose another folder.")
-        raise UserError(text.format(folder))
+    _check_free(folder)
     trees = records.trees
     lost = records.texts(schema.STATUS) == statuses.LOST
     rows = np.flatnonzero((trees.living | lost) & np.isfinite(trees.xy[:, 0]))
@@ -62,6 +60,17 @@ def write_field_folder(job: Job, records: TreeRecords, folder: Path) -> dict[str
     text = tr("{0:,} of {1:,} trees are to be checked, on {2:.1f} km as the crow flies. Open {3}.")
     job.progress.info(text.format(len(stops), len(rows), km, PROJECT))
     return {"SHEET": str(folder / SHEET), "TREE_COUNT": len(rows), "STOP_COUNT": len(stops)}
+
+
+def _check_free(folder: Path) -> None:
+    """Only an earlier export that nobody has filled in is overwritten."""
+    try:
+        is_free = not (folder / LAYERS).exists() or not visit.read_visit(folder)
+    except UserError:
+        is_free = False
+    if not is_free:
+        text = tr("{0} holds what a crew has entered, or another {1}. Choose another folder.")
+        raise UserError(text.format(folder, LAYERS))
 
 
 def _in_doubt(records: TreeRecords, rows: np.ndarray) -> np.ndarray:

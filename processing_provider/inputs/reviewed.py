@@ -108,7 +108,7 @@ def _rows(fields: dict[str, np.ndarray]) -> list[Row]:
 
 def _fields(rows: list[Row], counted: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Columns of the count's own types. A field that the user added has that of its values."""
-    fields = {}
+    fields: dict[str, np.ndarray] = {}
     for name in dict.fromkeys([*counted, *(name for row in rows for name in row)]):
         values = [row.get(name) for row in rows]
         known = np.array([value for value in values if value is not None] or [""])

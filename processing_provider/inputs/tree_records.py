@@ -110,7 +110,7 @@ def first_known(*choices: np.ndarray) -> np.ndarray:
 
 
 def blanks_as_none(texts: np.ndarray) -> np.ndarray:
-    return np.where(texts == "", None, texts)
+    return np.where(texts == "", np.array(None), texts)
 
 
 def plain(value: Any) -> Any:

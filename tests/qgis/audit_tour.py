@@ -23,7 +23,7 @@ from qgis.core import (
     QgsProject,
     edit,
 )
-from qgis.gui import QgsAttributeDialog, QgsDoubleSpinBox, QgsPixmapLabel
+from qgis.gui import QgsAttributeDialog, QgsDoubleSpinBox
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
@@ -31,6 +31,7 @@ from qgis.PyQt.QtWidgets import (
     QDialogButtonBox,
     QDockWidget,
     QFileDialog,
+    QLabel,
     QLineEdit,
     QTextEdit,
     QToolBar,
@@ -138,7 +139,10 @@ def count():
     copy = QgsFeature(trees.getFeature(doubled))
     copy.setGeometry(QgsGeometry.fromPointXY(review.point(review.place(doubled) + 1.2)))
     copy["tree_id"], copy["number"] = "copy", trees.featureCount() + 1
-    copy["photo"], copy["confidence"] = copy["views"].split("|")[-1], copy["confidence"] - 0.1
+    copy["photo"], copy["confidence"] = (
+        (copy["views"] or copy["photo"]).split("|")[-1],
+        copy["confidence"] - 0.1,
+    )
     seen["counted"] = trees.featureCount()
     with edit(trees):
         trees.deleteFeature(missed)
@@ -149,7 +153,7 @@ def count():
 def review(frame, box, place):
     form, session = panel().form, panel().session
     choose(form.queue, "Likely doubles")
-    seen["double"] = [form.double.isVisible(), "Likely double" in form.details.text()]
+    seen["double"] = [form.double.isVisible(), "likely double" in form.details.text()]
     shoot("review-double", panel())
     press("d")
 
@@ -215,7 +219,7 @@ def hand_over():
         dialog = QgsApplication.activeModalWidget()
         if isinstance(dialog, QFileDialog):
             timer.stop()
-            QTest.keyClicks(dialog.findChild(QLineEdit, "fileNameEdit"), str(crew))
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(crew))  # as if pasted
             QTest.keyClick(dialog.findChild(QLineEdit, "fileNameEdit"), Key.Key_Return)
 
     timer = QTimer(timeout=name_the_folder)
@@ -246,8 +250,8 @@ def fill_in_the_form(trees, stop):
         editor = dialog.findChild(kind, name)
         editor.selectAll()
         QTest.keyClicks(editor, f"{text}\t")
-    picture = dialog.findChild(QgsPixmapLabel)
-    wait_until(lambda: picture.pixmap() and not picture.pixmap().isNull(), 10)
+    pictures = (label.pixmap() for label in dialog.findChildren(QLabel) if label.isVisible())
+    seen["form_has_picture"] = any(picture and picture.height() > 100 for picture in pictures)
     shoot("field-form", dialog)
     buttons = dialog.findChild(QDialogButtonBox)
     QTest.mouseClick(buttons.button(QDialogButtonBox.StandardButton.Ok), LEFT)

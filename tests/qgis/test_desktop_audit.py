@@ -80,5 +80,6 @@ def test_the_audit_finds_what_was_felled_and_what_was_never_listed(seen):
 
 def test_the_crews_entries_reach_the_sheet_for_eco(seen):
     assert seen["stops"] >= 3
+    assert seen["form_has_picture"]
     assert seen["read_back"] == "Trees with entries from the field: 1."
     assert ["Quercus robur", 37] in seen["eco"]

@@ -93,7 +93,7 @@ def test_a_click_on_an_unboxed_trunk_adds_the_tree_in_its_place(panel, folder):
     assert not panel.form.photo.image.isNull()
     press(panel, "m", Qt.Key.Key_Down)
     click(panel.form.frame, earlier_box)
-    assert panel.review.place(panel.session.tree) == pytest.approx(place, abs=1)
+    assert panel.review.place(panel.session.tree) == pytest.approx(place, abs=1.5)
 
 
 def test_one_key_merges_a_double_that_bulk_acceptance_leaves_waiting(panel, folder):

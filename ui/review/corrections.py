@@ -42,7 +42,7 @@ class CountReview(Review):
             segments.check_same_drive(self.trees, layer)
             self.segments = layer
 
-    def verdicts(self) -> dict[int, str | None]:
+    def read_verdicts(self) -> dict[int, str | None]:
         """Least confident first."""
         rows = sorted(
             (2 if confidence is None else float(confidence), tree, verdict)
@@ -125,7 +125,7 @@ class CountReview(Review):
         """Make a left-out candidate a tree, with all that the count measured of it."""
         if self.companion is None or candidate not in self.left_out():
             return None
-        self._make_lasting()  # first, as the picture's link starts in the layer's folder
+        self.make_lasting()  # first, as the picture's link starts in the layer's folder
         feature = self.companion.getFeature(candidate)
         own = set(self.companion.primaryKeyAttributes())
         names = [name for n, name in enumerate(feature.fields().names()) if n not in own]

@@ -18,7 +18,7 @@ from ...processing_provider.layers.pictures import stored_path
 from ...processing_provider.layers.provenance import Provenance
 from ...processing_provider.layers.read import path_of
 from ...processing_provider.layers.write import Column
-from ..layer_edits import features_of, save_columns, unfiltered
+from ..layer_edits import features_of, field_index, one_of, save_columns, unfiltered
 from . import history
 from .history import Change
 from .review import Review
@@ -34,10 +34,10 @@ class ChangeReview(Review):
 
     LINES, POINTS = statuses.CHANGED_STREETS, statuses.UPDATED_INVENTORY
 
-    def verdicts(self) -> dict[int, str | None]:
+    def read_verdicts(self) -> dict[int, str | None]:
         """The trees that only one survey has, along the route."""
-        rows = self.rows(SEEN_IN, REVIEW)
-        return {tree: verdict or None for tree, seen_in, verdict in rows if seen_in != IN_BOTH}
+        rows = self.rows(REVIEW, where=one_of(self.trees, SEEN_IN, (EARLIER_ONLY, LATER_ONLY)))
+        return {tree: verdict or None for tree, verdict in sorted(rows)}
 
     def verdict_changes(self, tree: int, stands: bool) -> list[Change]:
         status = statuses.status_after_a_look(self.value(tree, SEEN_IN), stands)
@@ -51,7 +51,7 @@ class ChangeReview(Review):
     def save(self, changes: Sequence[Change]) -> int | None:
         """An added tree gets the next `number`, by which the updated inventory knows it."""
         with unfiltered(self.trees):
-            last = max((number or 0 for _, number in self.rows(NUMBER)), default=0)
+            last = self.trees.maximumValue(field_index(self.trees, NUMBER)) or 0
         return super().save(
             [
                 change._replace(values={**(change.values or {}), NUMBER: last + step})
@@ -89,12 +89,18 @@ class ChangeReview(Review):
 
     def _update(self, inventory: QgsVectorLayer, inverse: Sequence[Change]) -> None:
         """The inventory's own records stay. An unlisted tree is in it for as long as it is new."""
-        rows = self.rows(f"{AUDIT}no", f"{AUDIT}{STATUS}", layer=inventory)
-        records = {number: (record, status) for record, number, status in rows if number}
         changed = {change.tree for change in inverse}
+        among_trees = among_records = ""  # without changes, everything catches up
+        if inverse:
+            numbers = [self.value(tree, NUMBER) for tree in changed if tree is not None]
+            numbers += [(change.values or {}).get(NUMBER) for change in inverse]  # of deleted trees
+            among_trees = one_of(self.trees, NUMBER, filter(None, numbers))
+            among_records = one_of(inventory, f"{AUDIT}no", filter(None, numbers))
+        rows = self.rows(f"{AUDIT}no", f"{AUDIT}{STATUS}", layer=inventory, where=among_records)
+        records = {number: (record, status) for record, number, status in rows if number}
         named = {change.tree for change in inverse if schema.SPECIES in (change.values or ())}
         changes = []
-        for tree, number, status, seen_in in self.rows(NUMBER, STATUS, SEEN_IN):
+        for tree, number, status, seen_in in self.rows(NUMBER, STATUS, SEEN_IN, where=among_trees):
             record, recorded = records.pop(number, (None, None))
             if seen_in == LATER_ONLY and status != statuses.NEW:
                 changes += [] if record is None else [Change(record, None)]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from ...processing_provider.plugin_info import tr
 from . import captions, keeping
 from .form import DOUBLES, LEFT_OUT, ReviewForm
@@ -34,7 +32,7 @@ def show(form: ReviewForm, session: Session) -> None:
         title, details = captions.left_out(review.companion.getFeature(candidate))
         form.title.setText(title)
         form.details.setText(details)
-        _show_photo(form, review.photo(candidate, review.companion))
+        form.photo.show_photo(review.photo(candidate, review.companion))
     elif session.queue == DOUBLES:
         form.photo.show_words(tr("No likely double is left."))
     elif session.queue == LEFT_OUT:
@@ -53,7 +51,7 @@ def _clear(form: ReviewForm) -> None:
 
 def _show_tree(form: ReviewForm, session: Session, tree: int) -> None:
     review = session.review
-    _show_photo(form, review.photo(tree))
+    form.photo.show_photo(review.photo(tree))
     details = captions.details(review, tree)
     if (double := session.double) is not None:
         form.double.show_photo(review.photo(double))
@@ -61,13 +59,6 @@ def _show_tree(form: ReviewForm, session: Session, tree: int) -> None:
         details += f"\n{captions.double(review, tree, double)}"
     form.title.setText(captions.title(review, tree))
     form.details.setText(details)
-
-
-def _show_photo(form: ReviewForm, photo: Path | None) -> None:
-    """What has no picture of its own is cut from the frame."""
-    form.photo.show_photo(photo)
-    if photo is None:
-        form.photo.image = form.frame.close_up()
 
 
 def _show_frame(form: ReviewForm, session: Session) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from qgis.core import QgsVectorLayer
+from qgis.PyQt.QtCore import QRectF
+from qgis.PyQt.QtGui import QImage
 
 from ...core import schema
 from ...core.errors import UserError
@@ -13,8 +15,10 @@ from ...core.frames import placing
 from ...core.frames.stereo import Stereo
 from ...core.frames.store import Frames
 from ...processing_provider.inputs.frames import read_picture
+from ...processing_provider.layers.pictures import stored_path
+from ...processing_provider.layers.read import path_of
 from ...processing_provider.plugin_info import tr
-from ..layer_edits import value_of
+from ..layer_edits import one_of, value_of
 from .corrections import CountReview
 from .frame_view import CURRENT, DROPPED, JUDGED, WAITING, Mark
 from .review import Review
@@ -54,9 +58,14 @@ class Drive:
         boxes = self.frames.boxes
         corners = {boxes.tree_id[n]: boxes.corners[n] for n in self.frames.boxes_in(self.frame)}
         marks = []
-        waiting = {feature for feature, verdict in self.review.verdicts().items() if not verdict}
-        rows = self.review.rows(schema.TREE_ID, schema.NUMBER, schema.REVIEW)
-        for feature, tree_id, number, verdict in rows:
+        trees, verdicts = self.review.trees, self.review.verdicts()
+        wanted = [one_of(trees, schema.REVIEW, [schema.ADDED])]
+        wanted.append(one_of(trees, schema.TREE_ID, map(str, corners)))
+        names = (schema.TREE_ID, schema.NUMBER, schema.REVIEW)
+        rows = {row[0]: row for row in self.review.rows(*names, where=" OR ".join(wanted))}
+        if tree is not None:
+            rows[tree] = (tree, *(self.review.value(tree, name) for name in names))
+        for feature, tree_id, number, verdict in rows.values():
             box = corners.pop(tree_id, None)
             if box is None and (verdict == schema.ADDED or feature == tree):
                 box = self._box_at(self.frame, self.review.filmed_place(feature))
@@ -65,7 +74,7 @@ class Drive:
                     DROPPED
                     if verdict == schema.REJECTED
                     else WAITING
-                    if feature in waiting
+                    if verdicts.get(feature, True) is None
                     else JUDGED
                 )
                 colour = CURRENT if feature == tree else colour
@@ -86,7 +95,10 @@ class Drive:
             schema.DATE: str(shots.date[frame]) or None,
             schema.CREDIT: str(shots.credit[frame]) or None,
         }
-        return self.review.add(self.review.point(self._clicked(frame, x, y)), values)
+        place = self._clicked(frame, x, y)
+        self.review.make_lasting()  # first, as the picture's link starts in the layer's folder
+        values[schema.PHOTO] = self._save_picture(frame, place)
+        return self.review.add(self.review.point(place), values)
 
     def move(self, tree: int, x: float, y: float) -> None:
         """In another frame than the tree was last placed in, the two sight lines are crossed."""
@@ -106,6 +118,19 @@ class Drive:
                 tr("How far away that is cannot be told. Click the trunk's foot in a nearer frame.")
             )
         return place
+
+    def _save_picture(self, frame: int, place: np.ndarray) -> str | None:
+        """The tree at a place, cut from the frame. Returns its link, unless it cannot be saved."""
+        source, box = self.frames.path(frame), self._box_at(frame, place)
+        if box is None or (image := QImage(str(source))).isNull():
+            return None
+        x0, y0, x1, y1 = np.multiply(box, [image.width(), image.height()] * 2)
+        trunk = y1 - y0
+        area = QRectF((x0 + x1) / 2 - 1.5 * trunk, y1 - 3.8 * trunk, 3 * trunk, 4 * trunk).toRect()
+        folder = self.review.kept_in / "photos" if self.review.kept_in else source.parents[1]
+        path = folder / f"{source.stem}-{area.x()}-{area.height()}.jpg"
+        saved = image.copy(area.intersected(image.rect())).save(str(path), quality=90)
+        return stored_path(path, path_of(self.review.trees)) if saved else None
 
     def _box_at(self, frame: int, place: np.ndarray) -> list[float] | None:
         range_m = np.hypot(*(place - self.frames.shots.xy[frame]))

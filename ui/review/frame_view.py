@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 
 from .widgets import PhotoView
 
@@ -45,18 +45,6 @@ class FrameView(PhotoView):
         """Where a spot of the picture lies in the widget."""
         area = self.picture_area()
         return QPointF(area.x() + x * area.width(), area.y() + y * area.height())
-
-    def close_up(self) -> QImage:
-        """The part of the frame around the current box; null without one."""
-        for mark in self.marks:
-            if mark.colour == CURRENT and not self.image.isNull():
-                x0, y0, x1, y1 = map(float, mark.corners)
-                width, height = self.image.width(), self.image.height()
-                trunk = (y1 - y0) * height
-                left, top = (x0 + x1) / 2 * width - 1.2 * trunk, y0 * height - 1.8 * trunk
-                area = QRectF(left, top, 2.4 * trunk, 3 * trunk).toRect()
-                return self.image.copy(area.intersected(self.image.rect()))
-        return QImage()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -37,7 +37,8 @@ def save(layer: QgsVectorLayer, changes: Sequence[Change]) -> list[Change]:
 
 def _inverse(layer: QgsVectorLayer, change: Change) -> Change:
     feature = layer.getFeature(change.tree)
-    values = {name: value_of(feature, name) for name in change.values or ()}
+    names = feature.fields().names() if change.values is None else change.values
+    values = {name: value_of(feature, name) for name in names}
     moves = change.place is not None and feature.hasGeometry()
     return Change(change.tree, values, feature.geometry().centroid().asPoint() if moves else None)
 

@@ -41,9 +41,23 @@ class Review:
         self.kept_in: Path | None = None  # the folder to which temporary layers were saved
         self._undo: list[list[Change]] = []
         self._undo_of: list[list[str | None]] = []  # the `tree_id` of each change
+        self._verdicts: dict[int, str | None] | None = None
+        for changed in (
+            trees.afterCommitChanges,
+            trees.afterRollBack,
+            trees.layerModified,
+            trees.dataChanged,
+            trees.subsetStringChanged,
+        ):
+            changed.connect(self._forget_verdicts)
 
     def verdicts(self) -> dict[int, str | None]:
         """The verdict on each tree that is up for review, in the order of reviewing."""
+        if self._verdicts is None:
+            self._verdicts = self.read_verdicts()
+        return self._verdicts
+
+    def read_verdicts(self) -> dict[int, str | None]:
         raise NotImplementedError
 
     def verdict_changes(self, tree: int, stands: bool) -> list[Change]:
@@ -121,12 +135,16 @@ class Review:
         """None for NULL, and for a field that the layer lacks."""
         return value_of(self.trees.getFeature(tree), name)
 
-    def rows(self, *names: str, layer: QgsVectorLayer | None = None) -> Iterator[tuple]:
+    def rows(
+        self, *names: str, layer: QgsVectorLayer | None = None, where: str = ""
+    ) -> Iterator[tuple]:
         """Each tree's id, followed by its values."""
         layer = self.trees if layer is None else layer
         places = [field_index(layer, name) for name in names]
         request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
         request.setSubsetOfAttributes([place for place in places if place >= 0])
+        if where:
+            request.setFilterExpression(where)
         for feature in layer.getFeatures(request):
             values = (feature[place] if place >= 0 else None for place in places)
             yield feature.id(), *(v if isinstance(v, (str, int, float)) else None for v in values)
@@ -180,17 +198,21 @@ class Review:
         """The layers that a correction changes."""
         return [layer for layer in (self.trees, self.segments) if layer is not None]
 
+    def _forget_verdicts(self) -> None:
+        self._verdicts = None
+
     def _identities(self, changes: Sequence[Change]) -> list[str | None]:
         """A recount into the same file gives the feature ids to other trees."""
         with unfiltered(self.trees):
             return [self.value(change.tree, schema.TREE_ID) for change in changes]  # type: ignore[arg-type]
 
     def _apply(self, changes: Sequence[Change]) -> list[Change]:
-        self._make_lasting()
+        self.make_lasting()
         ring_reviewed(self.trees)
         return history.save(self.trees, changes)
 
-    def _make_lasting(self) -> None:
+    def make_lasting(self) -> None:
+        """Refuse layers that cannot be saved, and turn temporary ones into files."""
         for layer in self.followers():
             check_writable(layer)
         layers = [self.trees, self.segments, self.companion]
