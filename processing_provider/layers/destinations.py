@@ -132,7 +132,9 @@ def gdal_failures() -> Iterator[list[object]]:
     failures: list[object] = []
 
     def listen(level: int, _: int, message: str) -> None:
-        if level >= gdal.CE_Failure:
+        # A GeoPackage that QGIS closes fails to read, whenever Python happens to collect its layer.
+        is_stray = "SELECT" in message and "unable to open database file" in message
+        if level >= gdal.CE_Failure and not is_stray:
             failures.append(message)
 
     gdal.PushErrorHandler(listen)
