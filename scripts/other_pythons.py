@@ -30,7 +30,7 @@ def test_oldest(arguments: list[str]) -> int:
     """Core's QGIS side on Python 3.9 with numpy 1.20, as in the official QGIS 3.40 for macOS."""
     python = _from_conda("oldest", "python=3.9") / "bin/python"
     uv(["pip", "install", "--python", python, *OLDEST, *PYTEST], LOG)
-    command = [python, "-m", "pytest", "-p", "tests.oldest.skipping", "tests/oldest"]
+    command = [str(python), "-m", "pytest", "-p", "tests.oldest.skipping", "tests/oldest"]
     return subprocess.call(
         [*command, *_tests(QGIS_SIDE_TESTS), *arguments], cwd=ROOT, env=clean_environment()
     )
@@ -43,7 +43,7 @@ def test_windows(arguments: list[str]) -> int:
         "windows", "--platform=win-64", "python=3.11"
     )  # 3.12 needs more than Wine 8 has
     target = ["--python-platform=x86_64-pc-windows-msvc", "--python-version=3.11"]
-    where = ["--python", sys.executable, "--target", prefix / "Lib/site-packages"]
+    where = ["--python", sys.executable, "--target", str(prefix / "Lib/site-packages")]
     uv(["pip", "install", *target, *where, "-r", ROOT / "core/requirements.txt", *PYTEST], LOG)
     variables = {
         "WINEPREFIX": str(DEV / "wine"),

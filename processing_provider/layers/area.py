@@ -38,4 +38,4 @@ class Area:
         if self.polygons is not None:
             return containing(self.polygons.shapes, xy) >= 0
         lonlat = self.ground.to_lonlat(xy)
-        return ((lonlat >= self.bounds[:2]) & (lonlat <= self.bounds[2:])).all(axis=1)
+        return np.logical_and.reduce((lonlat >= self.bounds[:2]) & (lonlat <= self.bounds[2:]), 1)
