@@ -151,9 +151,7 @@ def _age(
     ageing, young = fields["ageing"], fields[SIZE_FIELDS[0]]
     if np.isnan(ageing).all():
         if np.nansum(fields["trees"]):
-            points["Age"] = (
-                "Too few trunk diameters are on record to tell where the trees are ageing."
-            )
+            points["Age"] = "Too few trunk diameters are known to tell where the trees are ageing."
         return
     old = np.argsort(young, kind="stable")
     old = old[ageing[old] == 1]

@@ -12,9 +12,11 @@ from qgis.core import QgsVectorLayer
 from ...core.errors import UserError
 from ...core.geometry.polygons import containing
 from ...core.inventory import status
+from ...core.inventory.sizes import UnknownUnit
 from ...core.inventory.taxa import genus_of, species_of
 from ...core.planting import palette
 from ...core.planting.palette import Kind
+from ...core.progress import Progress
 from .. import parameters as p
 from ..job import Job
 from ..plugin_info import tr
@@ -82,7 +84,7 @@ def choose_kinds(
     stocks = [town]
     if zones:
         stocks = palette.stocks(taxa, containing(zones.layer.shapes, trees.xy), len(zones.names))
-    kinds = palette.palette(offered or _proven(inventory), town, barred)
+    kinds = palette.palette(offered or _proven(inventory, job.progress), town, barred)
     if refused := [k.species or k.genus for k in offered if not town.allows(k)]:
         job.progress.info(
             tr("Already over their share, so not used: {0}.").format(", ".join(refused))
@@ -108,20 +110,21 @@ def choose_kinds(
     return chosen
 
 
-def _proven(inventory: Inventory) -> list[Kind]:
+def _proven(inventory: Inventory, progress: Progress) -> list[Kind]:
     trees = inventory.trees
     along_streets = trees if trees.in_park.all() else trees.take(~trees.in_park)
     lost = inventory.take(inventory.reason == status.DEAD)
     return palette.proven(
-        along_streets.genus, diameters(along_streets), Counter(lost.genus.labels())
+        along_streets.genus, diameters(along_streets, progress), Counter(lost.genus.labels())
     )
 
 
-def diameters(trees: Inventory) -> np.ndarray:
-    """Sizes only refine the choice, so it goes on without them where their unit is unknown."""
+def diameters(trees: Inventory, progress: Progress) -> np.ndarray:
+    """For work that can go on without the sizes, if their unit is unknown."""
     try:
         return trees.dbh_cm
-    except UserError:
+    except UnknownUnit as question:
+        progress.info(tr("Trunk sizes are not used. {0}").format(question))
         return np.full(len(trees), np.nan)
 
 

@@ -16,6 +16,7 @@ from ...core.zones.streets import KM_FIELDS, Overlay, street_figures, whole_numb
 from ...core.zones.trees import RICHARDS, SIZE_FIELDS, kind_figures, size_figures
 from ..inputs.inventory import Inventory
 from ..inputs.planting import confirmed_diversity, reasons_of
+from ..inputs.species import diameters
 from ..inputs.streets import class_limits, limits_column, whole
 from ..inputs.zones import Zones, read_zones, whole_area
 from ..job import Job
@@ -88,7 +89,7 @@ def summary_of(job: Job, results: Results) -> Summary:
     if layer is None or (
         job["ZONES"] and not job["ZONES"].are(schema.ZONE_SUMMARY) and results.inventory
     ):
-        return summarise(job, results)
+        return summarise(job, results, needs_sizes=False)
     made = Provenance.of(layer.layer)
     notes = made.settings if made else {}
     zones = Zones(layer, layer.texts(schema.ZONE), not made or "ZONES" in notes)
@@ -102,8 +103,8 @@ def summary_of(job: Job, results: Results) -> Summary:
     return Summary(zones, _completed(fields, len(layer)), notes)
 
 
-def summarise(job: Job, results: Results) -> Summary:
-    """Where zones overlap, a tree or a street counts in each."""
+def summarise(job: Job, results: Results, needs_sizes: bool = True) -> Summary:
+    """Unless it `needs_sizes`, those of unknown unit are left out instead of asked about."""
     if job["ZONES"]:
         zones = read_zones(job, job["ZONES"], job["NAME_FIELD"])
     else:
@@ -113,7 +114,9 @@ def summarise(job: Job, results: Results) -> Summary:
     if results.cells:
         fields["shannon_std"] = _mean_diversity(zones, results.cells)
     if results.inventory is not None:
-        figures, notes = _tree_figures(zones, results.inventory, fields.get("street_km"))
+        trees = results.inventory.trees
+        dbh_cm = trees.dbh_cm if needs_sizes else diameters(trees, job.progress)
+        figures, notes = _tree_figures(zones, results.inventory, dbh_cm, fields.get("street_km"))
         if "shannon_std" in fields and np.isnan(figures["shannon_std"]).all():
             del figures["shannon_std"]
         fields.update(figures)
@@ -163,7 +166,7 @@ def _street_figures(zones: Zones, results: Results) -> dict[str, np.ndarray]:
 
 
 def _tree_figures(
-    zones: Zones, inventory: Inventory, street_km: np.ndarray | None
+    zones: Zones, inventory: Inventory, dbh_cm: np.ndarray, street_km: np.ndarray | None
 ) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """A zone with no record and no surveyed street has no count, which is not a count of 0."""
     trees, polygons = inventory.trees, zones.layer.shapes
@@ -178,7 +181,7 @@ def _tree_figures(
         "trees": np.where(looked, count, np.nan),
         "vacant": np.where(looked & (len(inventory.vacant) > 0), vacant, np.nan),
         **kind_figures(inside, taxa),
-        **size_figures(inside, trees.dbh_cm),
+        **size_figures(inside, dbh_cm),
     }
     everywhere = cell_maps.Cells(np.arange(len(trees)), np.zeros(len(trees), int), 1)
     town = kind_figures(everywhere, taxa)

@@ -206,3 +206,10 @@ def test_the_appendix_leaves_out_settings_that_had_no_effect(run, report, index)
     assert "between trees" not in without
     assert "|Least distance between trees (m)|8|" in with_trees
     assert "point obstacle" not in with_trees
+
+
+def test_sizes_of_unknown_unit_stop_a_summary_but_not_a_report(run, report, index):
+    inventory = trees(TREES, genus=["Acer"] * 55, dbh=[16, 18, 20, 22, 24] * 11)
+    with pytest.raises(QgsProcessingException, match="unit"):
+        run("zonesummary", TREES=inventory)
+    assert "Too few trunk diameters are known" in report(index, inventory).text
