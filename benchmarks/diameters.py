@@ -97,7 +97,7 @@ def taped() -> Iterator[Measured]:
 def rendered() -> Iterator[Measured]:
     for seed, (facing, degrees, height_m) in enumerate(RENDERED):
         rng, stem = np.random.default_rng(seed), cache("benchmarks") / f"diameters-{seed}"
-        street = make_street(rng, 200, {RIGHT: 14, LEFT: 10})
+        street = make_street(rng, 130, {RIGHT: 10, LEFT: 7})
         if not stem.with_suffix(".gpx").exists():
             trip = make_trip(rng, street.centre, 9, stops={}, fps=6)
             model = CameraModel.nominal(Camera(facing, Lens(degrees)))._replace(height_m=height_m)

@@ -111,13 +111,13 @@ def _sample(
     barks: Sequence[np.ndarray],
     rng: np.random.Generator,
 ) -> tuple[Tensor, Tensor]:
-    index = rng.integers(len(examples))
+    index = int(rng.integers(len(examples)))
     example, own = examples[index], outlines[index]
     if own and rng.random() < 0.2:
         number = int(rng.choice(list(own)))
         example = painting.with_more_stems(example, number, own[number], rng)
     if rng.random() < 0.08:
-        example = painting.with_pollard(example, barks[rng.integers(len(barks))], rng)
+        example = painting.with_pollard(example, barks[int(rng.integers(len(barks)))], rng)
     if rng.random() < 0.3:
         example = painting.with_posts(example, rng)
     view = random_view(example, CROP, rng)

@@ -120,7 +120,7 @@ class EdgeSamples:
     def _background(self, rng: Rng) -> np.ndarray:
         """Part of a picture near its horizon, mostly without trunks."""
         for _ in range(5):
-            index = rng.integers(len(self.examples))
+            index = int(rng.integers(len(self.examples)))
             picture = self.pictures[index]
             size = np.array([rng.uniform(0.3, 1), 1]) * len(picture) * rng.uniform(0.12, 0.6)
             size = np.minimum(size, picture.shape[1::-1])

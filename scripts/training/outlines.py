@@ -72,7 +72,8 @@ def outline_of(logits: np.ndarray, corner: np.ndarray, side: float) -> list | No
     filled = np.flatnonzero(mask.any(axis=1))
     if not len(filled):
         return None
-    rows = np.linspace(*np.percentile(filled, [6, 94]), POINTS).astype(int)
+    top, foot = np.percentile(filled, [6, 94])
+    rows = np.linspace(top, foot, POINTS).astype(int)
     left, right = mask[rows].argmax(axis=1), fine - mask[rows, ::-1].argmax(axis=1)
     if np.percentile(mask[rows].sum(axis=1) / (right - left), 10) < 0.9:
         return None

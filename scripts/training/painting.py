@@ -43,8 +43,9 @@ def paint(canvas: np.ndarray, surface: np.ndarray, outline: Outline) -> np.ndarr
     """Stretch `surface` between the edges. Returns how much of each pixel that covers."""
     cover = np.zeros(canvas.shape[:2], np.float32)
     ys, *sides = outline
-    y0, y1 = np.clip([round(ys[0]), round(ys[-1])], 0, cover.shape[0])
-    x0, x1 = np.clip([np.min(sides) - 1, np.max(sides) + 2], 0, cover.shape[1]).astype(int)
+    height, width = canvas.shape[:2]
+    y0, y1 = np.clip([round(ys[0]), round(ys[-1])], 0, height)
+    x0, x1 = np.clip([np.min(sides) - 1, np.max(sides) + 2], 0, width).astype(int)
     if y0 >= y1 or x0 >= x1:
         return cover
     y, x = np.mgrid[y0:y1, x0:x1] + 0.5
@@ -84,7 +85,7 @@ def with_more_stems(example: Example, number: int, outline: Outline, rng: Rng) -
     """One trunk gets more stems from its base, or forks low down. It stays one tree."""
     canvas, trunks = np.array(example.picture), example.trunks.copy()
     bark, (y, left, right) = bark_of(canvas, outline), outline
-    fork = rng.choice([len(y) - 1, rng.integers(len(y) // 2, len(y))])
+    fork = rng.choice([len(y) - 1, int(rng.integers(len(y) // 2, len(y)))])
     width, length = np.median(right - left), y[fork] - trunks[number, 1]
     for side in rng.permutation([-1, 1, 0.4])[: rng.integers(1, 4)]:
         foot = (left[fork] + right[fork] + side * width * rng.uniform(0, 1)) / 2, y[fork]

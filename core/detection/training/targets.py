@@ -33,6 +33,6 @@ def targets(example: Example) -> np.ndarray:
         # Loose edges count for nothing. A thin, far trunk counts nearly as much as a near one.
         planes[SCORE, near] = planes[SCORE_WEIGHT, near] = planes[BOX_WEIGHT, near] = 0
         planes[SCORE, core] = 1
-        planes[SCORE_WEIGHT, core] = (20 / max(np.count_nonzero(core), 4)) ** 0.7
-        planes[BOX_WEIGHT, inside] = 1 / max(np.count_nonzero(inside), 1)
+        planes[SCORE_WEIGHT, core] = (20 / max(core.sum(), 4)) ** 0.7
+        planes[BOX_WEIGHT, inside] = 1 / max(inside.sum(), 1)
     return planes

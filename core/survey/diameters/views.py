@@ -52,14 +52,14 @@ def measure_views(
     believed = np.where(edges.clear >= CLEAR, edges.clear / sigma**2, 0)
     weight = np.where(np.abs(off) <= REACH_M, nearby * believed, 0)
     lean = _slope(above_ground, reach * (left + right) / 2, np.where(np.abs(off) < 1, believed, 0))
-    # Along a straight road, a wrong focal length stretches the range as it shrinks the angle. That
-    # leaves only the foreshortening off the axis.
-    off_axis = _mean((left + right) / 2, nearby) - model.yaw
+    # The GPS fixes lengths along the road, and a wrong focal length scales those across it. A
+    # trunk's width lies along the road when it is abreast, and across the road when it is ahead.
+    across_road = np.cos(_mean((left + right) / 2, nearby)) ** 2
     return Views(
         diameter_m=_mean(diameter, weight) / np.hypot(1, lean),
         edge_sigma_m=_mean(sigma, weight),
         range_sigma=range_sigma_m / range_m,
-        lens_sigma=model.focal_sigma * np.sin(off_axis) ** 2,
+        lens_sigma=model.focal_sigma * across_road,
         staked=_mean(edges.staked, nearby),
         forked=_mean(edges.forked, nearby),
         range_m=range_m,

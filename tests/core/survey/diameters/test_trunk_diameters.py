@@ -65,13 +65,17 @@ def test_a_trunk_that_shows_only_above_a_van_is_hidden():
     assert dbh.combine_views(found)[2] == dbh.HIDDEN
 
 
-@pytest.mark.parametrize("azimuth", [0.2, 0.7])
-def test_the_lens_error_is_what_a_wrong_focal_length_does(azimuth):
-    true = PINHOLE._replace(focal_sigma=0.05)
+@pytest.mark.parametrize("yaw", [0, np.pi / 2])
+@pytest.mark.parametrize("off_axis", [0.2, 0.7])
+def test_the_lens_error_is_what_a_wrong_focal_length_does(yaw, off_axis):
+    """The range is triangulated, through the wrong lens, from here and from 2 m back."""
+    true = PINHOLE._replace(focal_sigma=0.03, yaw=yaw)
+    wrong, azimuth = true._replace(focal=1.03), yaw + off_axis
+    earlier = np.arctan2(8 * np.sin(azimuth), 8 * np.cos(azimuth) + 2)
+    now, before = wrong.directions(*true.pixels(np.array([azimuth, earlier]), np.zeros(2)))[0]
     edges = cylinder(true, 0.4, 8, azimuth)
-    triangulated = 8 * np.hypot(1.05 * np.cos(azimuth), np.sin(azimuth))
-    wrong = measured(edges, true.zoomed(1.05), triangulated).diameter_m
-    assert wrong / 0.4 - 1 == pytest.approx(measured(edges, true).lens_sigma, abs=0.002)
+    diameter = measured(edges, wrong, 2 * np.sin(before) / np.sin(now - before)).diameter_m
+    assert abs(diameter / 0.4 - 1) == pytest.approx(measured(edges, true).lens_sigma, abs=0.002)
 
 
 @pytest.mark.parametrize("wrong", [0.42, 0.06])
