@@ -30,7 +30,7 @@ class ErrorModel:
     shared: float = 0.5  # of the best view's edge variance, as all views see the same shadows
     outlier: float = 2.5  # sigmas from the median beyond which a view is left out
     worst_m: float = 0.04  # a diameter is of no use if its error is over both this
-    worst_share: float = 0.2  # and this share of it
+    worst_share: float = 0.25  # and this share of it
 
 
 ERRORS = ErrorModel()
