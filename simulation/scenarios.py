@@ -48,9 +48,8 @@ def make_scenario(seed: int, length: float = 1000, plain: bool = False) -> Scena
     count = round(int(rng.integers(5, 121)) * length / 1000)
     trees = dict.fromkeys((LEFT, RIGHT), count // 2)
     trees.update(zip(sides, rng.multinomial(count, rng.dirichlet([5] * len(sides)))))
-    street = make_street(
-        rng, length * rng.uniform(0.9, 1.1), trees, rng.integers(1 + int(length // 333))
-    )
+    metres = length * rng.uniform(0.9, 1.1)
+    street = make_street(rng, metres, trees, corners=int(rng.integers(1 + int(length // 333))))
 
     lens = LENSES[rng.choice(["gopro-wide", "gopro-linear", "phone", "phone-ultrawide"])]
     nominal = CameraModel.nominal(Camera(facing, lens), SIZE)

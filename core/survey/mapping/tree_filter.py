@@ -86,7 +86,11 @@ def judge(
         elif turned_away and not model.panoramic:
             candidate["verdict"] = OTHER_SIDE  # which a side camera glimpses at a corner
         else:
-            clear = candidate["confidence"] >= least_confidence
+            # The benefit of the doubt is for a trunk that was passed, and is plainly in the street.
+            at_an_end = frames[abreast] in (0, len(poses.place) - 1)
+            unpassed = at_an_end and abs(local[abreast].real) > p.vague_m
+            marginal = unpassed or abs(local[abreast]) + sideways_m > street_m
+            clear = candidate["confidence"] >= (seen.threshold if marginal else least_confidence)
             candidate["verdict"] = COUNTED if clear else TOO_FAINT
     return found
 

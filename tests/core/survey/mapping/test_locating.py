@@ -115,6 +115,13 @@ def test_weak_or_fleeting_boxes_are_no_trees():
     assert not len(places(with_boxes(drive, slice(None, None, 11))))
 
 
+@pytest.mark.parametrize(("confidence", "trees"), [(0.47, 1), (0.6, 2)])
+def test_a_doubtful_trunk_counts_only_if_it_was_passed(confidence, trees):
+    drive = drive_past([60 - 5j, 130 - 5j], *EASTWARD, "forward")
+    confidences = np.full(len(drive.streams[0].detections.box), confidence)
+    assert len(places(with_boxes(drive, slice(None), confidence=confidences))) == trees
+
+
 def test_a_drive_without_trunks():
     trees = locate_trees([drive_past([], *EASTWARD)])
     assert (trees.xy.shape, trees.tree_of_box[0].shape) == ((0, 2), (0,))
