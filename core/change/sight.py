@@ -18,9 +18,9 @@ from .statuses import HIDDEN, IN_PLAIN_VIEW, NOT_PASSED, OCCUPIED
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Set on rendered streets and on the KITTI drives 0011 and odo00."""
+    """Set on rendered streets and the KITTI drives, to call under 1% of standing trees lost."""
 
-    radius_m: float = 1.9  # within which a listed tree is looked for
+    radius_m: float = 1.7  # within which a listed tree is looked for
     boxed_m: float = 2.5  # and within which a boxed trunk, counted or not, may be that tree
     reach_m: float = 4.0  # of the plane either side: an oblique view draws the radius out
     views: int = 6  # pairs of frames that are measured
