@@ -1,15 +1,17 @@
 """The built-in detector beside 0.2.0's, on the real drives, which neither was trained on.
 
-`python -m benchmarks.detector SOURCE` instead trains the built-in recipe without the pictures of
-one source, such as `panoramax`, and scores it on those. That takes a quarter of an hour.
+`python -m benchmarks.detector held-out` instead trains the built-in recipe without a quarter of the
+Panoramax sequences, and scores it on those. That takes a quarter of an hour.
 """
 
 from __future__ import annotations
 
+import csv
 import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
 from scripts.imports import ROOT
@@ -44,12 +46,18 @@ def on_drives(path: Path) -> list[object]:
     return [*total(scores).row(), 1000 * (time.process_time() - start) / len(frames)]
 
 
-def held_out(source: str, folder: Path) -> None:
+def held_out(folder: Path) -> None:
     from scripts.train_detector import train_trunks
 
-    train_trunks(folder / "detector.onnx", lambda path: not path.name.startswith(source))
+    with (DATA / "trunks" / "credits.csv").open(encoding="utf-8") as file:
+        held = {
+            row["file"]
+            for row in csv.DictReader(file)
+            if row["file"].startswith("panoramax") and zlib.crc32(row["group"].encode()) % 4 == 0
+        }
+    train_trunks(folder / "detector.onnx", lambda path: path.name not in held)
     labelled = read_examples(DATA / "trunks")
-    examples = [example for path, example in labelled.items() if path.name.startswith(source)]
+    examples = [example for path, example in labelled.items() if path.name in held]
     rows = []
     for setting, thorough in {"video": False, "photos": True}.items():
         detector = load_detector(folder / "detector.onnx", thorough)
@@ -61,8 +69,8 @@ def held_out(source: str, folder: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        if sys.argv[1:]:
-            held_out(sys.argv[1], Path(folder))
+        if sys.argv[1:] == ["held-out"]:
+            held_out(Path(folder))
             return
         detectors = {"Built-in": BUILT_IN, "0.2.0's": first_detector(Path(folder))}
         print_table(

@@ -38,7 +38,7 @@ class Recipe:
     batch: int = 16
     relevance: tuple[float, int] = (3e-3, 1800)  # a learning rate, and steps
     selector: tuple[float, int] = (1.5e-3, 750)  # the encoder's last stage too
-    head: tuple[float, int] = (2e-3, 2700)
+    head: tuple[float, int] = (2e-3, 5700)
 
 
 def train(
