@@ -29,7 +29,7 @@ def use_checkout() -> None:
     """Make this checkout importable: core anywhere, and in QGIS's Python the plugin too."""
     if PLUGIN in sys.modules or LIBRARY in sys.modules:
         return
-    if importlib.util.find_spec("qgis"):
+    if (qgis := importlib.util.find_spec("qgis")) and qgis.origin:  # not the folder tests/qgis
         _load_package(PLUGIN, ROOT)
         sys.meta_path.insert(0, CoreOfPlugin())
     else:
