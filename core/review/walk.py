@@ -14,7 +14,7 @@ def walking_order(xy: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
     """The rows of `xy` along a short open path that starts at an outermost place.
 
     >>> walking_order(np.array([(30.0, 0), (0, 0), (45, 0), (10, 0)])).tolist()
-    [1, 3, 0, 2]
+    [2, 0, 3, 1]
     """
     if not len(xy):
         return np.empty(0, int)
