@@ -134,7 +134,9 @@ def _residuals(
     p, noise = parameters.calibration, parameters.noise
     tracks = np.flatnonzero(chosen)[:: 1 + np.count_nonzero(chosen[track]) // MOST_BOXES]
     boxes = np.isin(track, tracks)
-    seen = replace(seen, frame=seen.frame[boxes], box=seen.box[boxes])
+    seen = replace(
+        seen, frame=seen.frame[boxes], box=seen.box[boxes], confidence=seen.confidence[boxes]
+    )
     track = np.searchsorted(tracks, track[boxes])
     first = Rays.through(seen, poses, start, noise)
 

@@ -105,7 +105,7 @@ def _verified(
     row, box, gain, distance = row[close], box[close], gain[close], distance[close]
 
     gain -= _shape_cost(rays, seed[row], range_m[row], box, distance, p)
-    gain -= _ground_cost(rays, box, distance, p)
+    gain -= _ground_cost(rays, box, distance, p) + p.faint_cost * rays.faintness[box]
 
     # The best box of each frame, after the seed's own.
     order = np.lexsort([-gain, rays.frame[box], row])
@@ -141,7 +141,7 @@ def _shape_cost(
 
 
 def _ground_cost(rays: Rays, box: np.ndarray, range_m: np.ndarray, p: MultiView) -> np.ndarray:
-    """A foot may well be above the ground, behind a car, but hardly below it."""
+    """A foot may be far above the ground, behind a car, but not far below it."""
     sunk = (rays.inverse_range[box] * range_m - 1) / (p.ground_ratio + p.ground_per_m * range_m)
     raised = np.where(rays.cut_off[box], 0, p.raised_cost)
     cost = np.where(sunk > 0, p.sunk_cost, raised) * np.log1p(sunk**2)

@@ -102,9 +102,13 @@ class Tracking:
 
 @dataclass(frozen=True)
 class MultiView:
-    """Association by hypothesis and verification."""
+    """Association by hypothesis and verification.
 
-    gain: float = 10.0  # the log likelihood ratio of a box that fits exactly
+    Simulated streets leave `gain`, `faint_cost` and `raised_cost` open; real drives settled them.
+    """
+
+    gain: float = 12.0  # the log likelihood ratio of a box that fits exactly
+    faint_cost: float = 7.0  # of a box's faintness: a faint one is often clutter
     least_gain: float = 1.0  # of a hypothesis
     length_power: float = 0.25  # its gain is divided by its number of boxes, to this power
     width_ratio: float = 0.6  # the spread of trunks' widths, as a logarithm
@@ -121,7 +125,7 @@ class MultiView:
     ground_per_m: float = 0.01  # and more far off
     sunk_cost: float = 1.5  # of the logarithm of a Cauchy distribution, for a foot below it
     deepest: float = 3.0  # in those scales, beyond which no foot is
-    raised_cost: float = 0.8  # and above it
+    raised_cost: float = 2.5  # and above it
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,7 @@ class Rays:
     top: np.ndarray
     width: np.ndarray
     top_cut_off: np.ndarray
+    faintness: np.ndarray  # the logarithm of how far the box falls short of the threshold, or 0
     inverse_range: np.ndarray  # at which the foot would meet level ground
     foot_weight: np.ndarray  # of that in a fit; 0 where the picture cuts the foot off
 
@@ -122,6 +123,7 @@ class Rays:
             width=width,
             top_cut_off=y0
             <= (HIGHEST_IN_PANORAMA if model.panoramic else HIGHEST_TOP) * seen.size[1],
+            faintness=np.log(seen.threshold / seen.confidence).clip(0),
             inverse_range=inverse_range,
             foot_weight=np.where(cut_off, 0, poses.weight[frame] / foot_sigma**2),
         )
