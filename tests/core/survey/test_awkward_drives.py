@@ -36,6 +36,13 @@ def captures_of(videos, *tracks):
     return assemble_captures(streams, LocalProjections.around([streams[0].fixes.middle]))
 
 
+def long_even_track(scene, folder, late_s=0):
+    """One on which the pictures cannot confirm the clock."""
+    step = (scene.track[-1] - scene.track[0]) / (len(scene.track) - 1)
+    rows = scene.track[0] + (late_s, 0, 0) + step * np.arange(-300, 400, FPS)[:, None]
+    return write_gpx(folder / "day.gpx", rows)
+
+
 def surveyed_m(survey):
     return survey.segments.fields["length_m"].sum()
 
@@ -77,7 +84,7 @@ def test_two_cameras_are_one_capture_and_survey_both_sides(scene, tmp_path):
     videos = both_cameras(scene, tmp_path, "1200")
     (capture,) = captures_of(videos, scene.files[1])
     assert [stream.camera.facing for stream in capture.streams] == ["left", "right"]
-    survey = count_trees(videos, scene.files[1])
+    survey = count_trees(videos, long_even_track(scene, tmp_path))
     assert sorted(survey.fields["side"]) == ["left"] * 4 + ["right"] * 4
     assert survey.segments.fields["seen"].tolist() == ["both"]
     assert len(set(survey.fields["tree_id"])) == 8
@@ -186,9 +193,7 @@ def test_a_cut_is_found_wherever_the_key_frames_are(scene, tmp_path, at, scene_c
 
 
 def test_an_unconfirmed_clock_widens_the_error_until_it_holds_the_truth(scene, tmp_path):
-    step = (scene.track[-1] - scene.track[0]) / (len(scene.track) - 1)
-    long_and_late = scene.track[0] + (4, 0, 0) + step * np.arange(-300, 400, FPS)[:, None]
-    gpx = write_gpx(tmp_path / "a.gpx", long_and_late)
+    gpx = long_even_track(scene, tmp_path, late_s=4)
     survey = count_trees(scene.files[0], gpx)
     known = count_trees(scene.files[0], gpx, time_offset_s=4)
     assert (ground_distance(survey.lonlat, known.lonlat) < 2 * survey.fields["error_m"]).all()
