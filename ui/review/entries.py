@@ -5,20 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsFeature
-from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QComboBox,
-    QCompleter,
-    QDoubleSpinBox,
-    QGridLayout,
-    QLabel,
-    QLineEdit,
-    QWidget,
-)
+from qgis.PyQt.QtCore import QRegularExpression, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QRegularExpressionValidator
+from qgis.PyQt.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QWidget
 
 from ...core import schema
 from ...core.inventory.genera import GENERA
-from ...processing_provider.exports.entries import CONDITIONS, ENTRIES, MAX_DBH_CM
+from ...processing_provider.exports.entries import CONDITIONS, ENTRIES
 from ...processing_provider.plugin_info import tr
 from ..layer_edits import value_of
 from .review import Review
@@ -38,8 +31,9 @@ class Entries(QWidget):
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
         self.species.setCompleter(completer)
-        self.diameter = QDoubleSpinBox(decimals=1, maximum=MAX_DBH_CM)
-        self.diameter.setSpecialValueText(tr("unknown"))
+        self.diameter = QLineEdit(placeholderText=tr("unknown"))
+        centimetres = QRegularExpression(r"(\d{1,3}([.,]\d?)?)?")
+        self.diameter.setValidator(QRegularExpressionValidator(centimetres, self))
         self.condition = QComboBox()
         self.condition.addItem("", None)
         for value, label in CONDITIONS.items():
@@ -61,7 +55,8 @@ class Entries(QWidget):
         feature = review.trees.getFeature(tree) if review and known else QgsFeature()
         values = {name: value_of(feature, name) for name in ENTRIES}
         self.species.setText(str(values.get(schema.SPECIES) or ""))
-        self.diameter.setValue(float(values.get(schema.DBH_CM) or 0))
+        dbh_cm = values.get(schema.DBH_CM)
+        self.diameter.setText(f"{round(float(dbh_cm), 1):g}" if dbh_cm else "")
         self.condition.setCurrentIndex(
             max(self.condition.findData(values.get(schema.CONDITION)), 0)
         )
@@ -79,7 +74,7 @@ class Entries(QWidget):
     def _typed(self) -> dict[str, Any]:
         return {
             schema.SPECIES: self.species.text().strip() or None,
-            schema.DBH_CM: self.diameter.value() or None,
+            schema.DBH_CM: float(self.diameter.text().replace(",", ".") or 0) or None,
             schema.CONDITION: self.condition.currentData(),
             schema.NOTE: self.note.text().strip() or None,
         }
