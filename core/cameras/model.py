@@ -27,8 +27,8 @@ class CameraModel(NamedTuple):
     >>> model = CameraModel((1000, 500), focal=1.0)
     >>> np.round(model.directions(0, 250), 3).tolist()
     [0.785, 0.0]
-    >>> np.round(model.pixels(np.pi / 4, 0.0)).tolist()
-    [0.0, 250.0]
+    >>> np.round(model.pixels(np.arctan(0.5), 0.0)).tolist()
+    [250.0, 250.0]
     """
 
     # Intrinsics. The principal point is the picture's centre.

@@ -19,6 +19,7 @@ def fuse_cameras(cameras: Sequence[np.ndarray], p: Merging) -> tuple[np.ndarray,
     sigma = np.hypot(np.hypot(found["error_m"][a], found["error_m"][b]), ONE_TREE_M)
     gap = np.abs(found["place"][a] - found["place"][b])
     same_pass = np.abs(found["passed"][a] - found["passed"][b]) < p.same_pass_m
+    same_pass &= found["left"][a] == found["left"][b]  # no error of the clock crosses the road
     close = np.flatnonzero(same_pass & (gap < p.rig_sigmas * sigma) & (camera[a] != camera[b]))
 
     # The closest first, with at most one candidate of each camera in a group.

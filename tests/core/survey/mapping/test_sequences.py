@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pytest
 
+from simulation.drives import with_stream
 from streettrees.survey.mapping.locating import locate_trees
 from tests.core.passes import drive_past, motion
 
@@ -32,6 +33,11 @@ def test_cameras_on_one_vehicle_give_each_tree_once_and_no_better_gps():
 def test_neighbours_that_each_camera_sees_alone_stay_two():
     one, other = drive_past([50 - 5j], *EASTWARD), drive_past([56 - 5j], *EASTWARD, "forward")
     assert len(locate_trees([rig(one, other)])) == 2
+
+
+def test_an_unsure_clock_does_not_join_the_two_sides_of_a_vehicle():
+    sides = drive_past(ROW, *EASTWARD), drive_past(ROW.conj(), *EASTWARD, "left")
+    assert len(locate_trees([rig(*(with_stream(s, clock_sigma_s=3.0) for s in sides))])) == 16
 
 
 def test_weeks_apart_a_tree_that_one_pass_missed_still_counts():
