@@ -49,7 +49,7 @@ def test_the_menu_has_every_tool_and_model(seen):
 
 
 def test_the_sample_survey_arrives_named_and_styled(seen):
-    assert len(seen["sample"]) == 5
+    assert len(seen["sample"]) == 8
     assert seen["sample"]["Tree density by street"] == "categorizedSymbol"
     assert seen["sample"]["Density rank"] == "singlebandpseudocolor"
 
@@ -57,7 +57,7 @@ def test_the_sample_survey_arrives_named_and_styled(seen):
 def test_a_dialog_loads_a_styled_result(seen):
     z_score, loaded = seen["dialog"]
     assert z_score > 5
-    assert list(loaded.values()) == ["categorizedSymbol"]
+    assert list(loaded.values()) == ["RuleRenderer"]
 
 
 def test_batch_rows_load_styled_results(seen):
