@@ -28,10 +28,10 @@ def run_examples(page):
     return names
 
 
-def test_the_readmes_console_examples(run, data, tmp_path, monkeypatch):
-    shutil.copyfile(data / "drives/gopro-max-walk.mp4", tmp_path / "GX010042.MP4")
+def test_the_readmes_console_examples(run, rendered, tmp_path, monkeypatch):
+    shutil.copytree(rendered.photos, tmp_path / "photos")
     monkeypatch.chdir(tmp_path)
-    assert run_examples("README.md")["counted"]["TREE_COUNT"] in (1, 2)
+    assert run_examples("README.md")["counted"]["TREE_COUNT"] == len(rendered.trees)
     (index,) = QgsProject.instance().mapLayersByName("Tree density by street")
     assert legend(index)[0].startswith("Very Low")
 
@@ -52,8 +52,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_demo_maps_a_users_video(data, tmp_path):
-    files = sorted((data / "drives").glob("kitti-saplings.*"))
+def test_the_demo_maps_a_users_video(rendered, tmp_path):
+    files = [rendered.video, rendered.gpx]
     subprocess.run(
         [sys.executable, "-m", "scripts.demo", *files, "--output", tmp_path], check=True, cwd=ROOT
     )
