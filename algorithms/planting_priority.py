@@ -15,7 +15,7 @@ from ..core.planting.budget import affordable
 from ..core.planting.network import Network
 from ..core.planting.plan import Aims, Plan, make_plan
 from ..core.planting.priority import TARGETS, least_density
-from ..core.planting.sites import SOURCES
+from ..core.planting.sites import SOURCES, Sites
 from ..core.streets.roadsides import Roadsides
 from ..core.zones.names import by_name
 from ..processing_provider import parameters as p
@@ -148,12 +148,12 @@ class PlantingPriority(Tool):
         ]
         job.write("OUTPUT", columns, copy=streets, style=styles.priorities)
         if inventory is not None and plan.sites is not None:
+            sites, zone = plan.sites, plan.zone
             if zones:  # sites are numbered through the zones as an atlas has them
-                order = np.argsort(np.argsort(by_name(zones.names))[plan.zone], kind="stable")
-                plan = replace(plan, sites=plan.sites.take(order), zone=plan.zone[order])
-            street = network.street[plan.sites.line]  # type: ignore[union-attr]
-            kinds = choose_kinds(job, lists, inventory, zones, plan.zone, street)
-            _write_sites(job, plan, network, zones, inventory, kinds)
+                order = np.argsort(np.argsort(by_name(zones.names))[zone], kind="stable")
+                sites, zone = sites.take(order), zone[order]
+            kinds = choose_kinds(job, lists, inventory, zones, zone, network.street[sites.line])
+            _write_sites(job, replace(plan, zone=zone), sites, network, zones, inventory, kinds)
         return _summary(job, plan, aims.budget)
 
 
@@ -168,13 +168,13 @@ def _check(job: Job) -> None:
 def _write_sites(
     job: Job,
     plan: Plan,
+    sites: Sites,
     network: Network,
     zones: Zones | None,
     inventory: Inventory,
     kinds: list[Kind | None],
 ) -> None:
-    sites, vacant, streets = plan.sites, inventory.vacant, job["INPUT"]
-    assert sites is not None
+    vacant, streets = inventory.vacant, job["INPUT"]
 
     def texts(values: Any) -> np.ndarray:
         return np.array([None if value in (None, "") else str(value) for value in values], object)

@@ -40,8 +40,8 @@ def planting(streets: Result | None, sites: Result | None) -> Finding:
         headlines[f"trees to reach {target}"] = needed
     point = " ".join(sentences)
 
-    if planted:
-        places, trees = _streets_by_rank(sites or streets, None if sites else "plant")
+    if planted and (ranked := sites or streets):
+        places, trees = _streets_by_rank(ranked, None if sites else "plant")
         most = np.argsort(-trees, kind="stable")[:3]
         actions["plant"] = (
             f"Plant {counted(planted, 'tree')} on {counted(len(places), 'street')}"
@@ -70,9 +70,8 @@ def planting(streets: Result | None, sites: Result | None) -> Finding:
     return Finding(TITLE, " ".join(sentences), details, headlines, {"The plan": point}, actions)
 
 
-def _streets_by_rank(result: Result | None, field: str | None) -> tuple[np.ndarray, np.ndarray]:
+def _streets_by_rank(result: Result, field: str | None) -> tuple[np.ndarray, np.ndarray]:
     """The name of each street that gets trees, and how many: by a field, or one for each row."""
-    assert result is not None
     trees = np.nan_to_num(result.numbers(field)) if field else np.ones(len(result.places))
     _, first, street = np.unique(
         result.numbers("rank")[trees > 0], return_index=True, return_inverse=True

@@ -22,6 +22,7 @@ from qgis.core import (
 )
 
 from ...core import schema
+from ..inputs.inventory import Inventory
 from ..inputs.planting import name_field_of
 from ..inputs.zones import Zones
 from ..job import Job
@@ -68,7 +69,7 @@ def atlas_layers(job: Job, results: Results, zones: Zones) -> AtlasLayers:
     others = sorted(map(partial(_other, job), rest, cycle(BACKDROP_COLOURS)), key=_dimension)
     streets = [copies.styled_copy(job, shown)] if shown else []
     named = [_named_streets(job, shown)] if shown else []
-    trees = [_trees(job, results)] if results.trees else []
+    trees = [] if results.inventory is None else [_trees(job, results.inventory)]
     dots, numbered = (
         [_sites(job, results.sites, close)] if results.sites else [] for close in (False, True)
     )
@@ -136,14 +137,13 @@ def _named_streets(job: Job, streets: Features) -> QgsVectorLayer:
     return copy
 
 
-def _trees(job: Job, results: Results) -> QgsVectorLayer:
+def _trees(job: Job, inventory: Inventory) -> QgsVectorLayer:
     """The living trees alone: an inventory's other rows would pass for trees."""
-    assert results.inventory is not None
-    trees = results.inventory.trees
+    trees = inventory.trees
     look = QgsMarkerSymbol.createSimple(
         {"name": "diamond", "color": TREE_COLOUR, "size": "1", "outline_style": "no"}
     )
-    if len(trees) == len(results.inventory) and not trees.layer.from_table:
+    if len(trees) == len(inventory) and not trees.layer.from_table:
         return copies.plain_copy(job, trees.layer, look, tr("Existing tree"))
     return copies.points(job, trees.xy, look, tr("Existing tree"))
 

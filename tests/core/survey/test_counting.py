@@ -46,7 +46,11 @@ def assert_same(one, other):
     assert one.fields["time_s"].tolist() == other.fields["time_s"].tolist()
 
 
-def test_an_interrupted_count_resumes_and_other_settings_need_no_detector(scene, detected):
+def test_an_interrupted_count_resumes_and_other_settings_need_no_detector(
+    scene, detected, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("STREET_TREES_CACHE", str(tmp_path))  # the scene's may know every frame
+
     def cancel(_):
         if len(detected) == 2:
             raise Cancelled
