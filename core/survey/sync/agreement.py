@@ -84,7 +84,12 @@ class Agreement:
             return False
         tracked, filmed = turning[on_the_move], seen.turning[on_the_move]
         clear = max(AGREEMENT.clear_turn, 5 * np.median(np.abs(tracked - filmed)))
-        turns = np.maximum(np.abs(tracked), np.abs(filmed)) > clear
+        # A passing vehicle can pass for a turn at one probe. A corner shows at the next too.
+        goes_on = (filmed[1:] * filmed[:-1] > 0) & (
+            np.abs([filmed[1:], filmed[:-1]]).min(0) > clear / 2
+        )
+        lasts = np.r_[goes_on, False] | np.r_[False, goes_on]
+        turns = (np.abs(tracked) > clear) | ((np.abs(filmed) > clear) & lasts)
         shared = turns & (tracked * filmed > clear**2 / 8)
         return bool((turns & ~shared).sum() > max(1, 3 * shared.sum(), 0.02 * len(turns)))
 

@@ -130,3 +130,11 @@ def test_corners_that_only_one_of_the_two_has_are_refused(turns_in):
     stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), NOON, motion=seen)
     with pytest.raises(UserError, match="does not fit the track"):
         find_start([stream], track, 8.0)
+
+
+def test_passing_vehicles_are_not_corners_that_the_track_lacks():
+    seen = motion(EVEN[:200])
+    seen.turning[10::15] = 0.8
+    stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), NOON, False)
+    track = route(EVEN[:200], NOON)
+    assert find_start([replace(stream, motion=seen)], track, 8.0).time == NOON
