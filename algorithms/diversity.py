@@ -125,7 +125,7 @@ class Diversity(Tool):
             indices, columns, counts = _by_the_paper(job, trees, xy, cells, settings, progress)
         else:
             indices, columns, counts = _adaptive(job, trees, xy, cells, progress)
-        columns += trees.columns
+        columns += trees.columns_in(job.destination("TREES"))
         points = Shapes.of_points(xy) if (np.diff(trees.rows) == 0).any() else None  # multipoints
         job.write("TREES", columns, points, copy=trees.features, rows=trees.rows, style=styles.taxa)
         return {

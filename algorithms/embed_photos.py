@@ -65,7 +65,8 @@ class EmbedPhotos(Tool):
         ids = [digest[:16] for digest in trees.digests] if own_ids is None else own_ids[trees.rows]
         if draft := job.draft("EMBEDDINGS"):
             write_embeddings(draft, ids, trees.vectors, Path(trees.encoder).name, trees.recipe)
-        columns = [Column(photo_inputs.ID_FIELD, tr("Embedding id"), np.array(ids)), *trees.columns]
+        columns = [Column(photo_inputs.ID_FIELD, tr("Embedding id"), np.array(ids))]
+        columns += trees.columns_in(job.destination("OUTPUT"))
         job.write("OUTPUT", columns, copy=trees.features, rows=trees.rows, style=styles.trees)
         return {"EMBEDDED_COUNT": len(trees.rows), **photo_inputs.write_skipped(job, trees)}
 

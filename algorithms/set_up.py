@@ -34,7 +34,7 @@ class SetUp(Tool):
         model serves diversity from photos; the paper's method needs BioCLIP and TaxaBind too.
 
         Run the tool again to add a model, to update the runtime after a plugin upgrade, or to
-        finish an interrupted install. Only it and “Fetch open street imagery” use the internet."""
+        finish an interrupted install."""
     )
 
     def declare(self) -> list[Any]:

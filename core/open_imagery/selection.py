@@ -14,7 +14,7 @@ from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from .picture import Picture
 
-LONGEST_GAP_M = 25.0  # between two pictures of a run; with more, a tree is seen once or never
+LONGEST_GAP_M = 20.0  # between two pictures of a run: the most that can be counted
 SHORTEST_RUN_M = 10.0
 SPACING_M = 5.0  # pictures are thinned to at most this far apart
 SPARSE_M = 10.0  # counts get worse beyond this spacing

@@ -14,7 +14,7 @@ from ..errors import UserError
 from ..progress import SILENT, Progress
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".tif", ".tiff", ".bmp"}
-PATH_FIELD = "photo_path"  # of a tree layer: the full path, where its own field has less
+PATH_FIELD = "photo_path"  # of a tree layer: the way to the file, where its own field has less
 PHOTO_FIELDS = (PATH_FIELD, "photo", "picture", "image", "path", "file", "filename")
 
 

@@ -23,6 +23,7 @@ from ...core.pretrained.model_folders import (
 from .. import parameters as p
 from ..job import Job
 from ..layers.crs import WGS84
+from ..layers.pictures import stored_path
 from ..layers.read import Features
 from ..layers.write import Column, new_records
 from ..plugin_info import tr
@@ -45,6 +46,20 @@ class PhotoTrees:
     columns: list[Column] = field(default_factory=list)  # to add to a copy of these trees
     digests: list[str] = field(default_factory=list)  # of the photos' contents
     skipped: list[tuple[str, str]] = field(default_factory=list)  # each photo and the reason
+
+    def columns_in(self, layer_file: Path | None) -> list[Column]:
+        """`columns` for an output. Photos within its folder are linked from there, to move with it."""
+
+        def link(path: str) -> str:
+            is_within = layer_file and layer_file.parent in Path(path).parents
+            return stored_path(path, layer_file) if is_within else path
+
+        def links(paths: str | None) -> str | None:
+            return paths and "|".join(map(link, paths.split("|")))
+
+        return [
+            c._replace(values=np.array(list(map(links, c.values)), object)) for c in self.columns
+        ]
 
 
 def photo_parameters() -> list[Any]:

@@ -64,6 +64,10 @@ def test_a_layers_photos_become_embeddings_that_match_it_again(run, photos, tmp_
     assert values(result["SKIPPED"], "reason")[:2] == ["is missing", "has no photo"]
     assert values(output, "photo_path") == [str(photos[n]) for n in (0, 1, 0)]
     assert legend(output) == ["Tree with an embedded photo"]
+
+    beside = run("embedphotos", INPUT=trees, ENCODER="dinov2", OUTPUT=tmp_path / "beside.gpkg")
+    links = [photos[n].relative_to(tmp_path).as_posix() for n in (0, 1, 0)]
+    assert values(beside["OUTPUT"], "photo_path") == links
     with np.load(result["EMBEDDINGS"]) as file:
         assert file["embeddings"].shape == (3, 384)
         assert file["ids"].tolist() == values(output, "embed_id")
