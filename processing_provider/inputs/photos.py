@@ -48,7 +48,7 @@ class PhotoTrees:
     skipped: list[tuple[str, str]] = field(default_factory=list)  # each photo and the reason
 
     def columns_in(self, layer_file: Path | None) -> list[Column]:
-        """`columns` for an output. Photos within its folder are linked from there, to move with it."""
+        """`columns` for an output. Photos within its folder are linked from there."""
 
         def link(path: str) -> str:
             is_within = layer_file and layer_file.parent in Path(path).parents
