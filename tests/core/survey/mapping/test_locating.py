@@ -92,12 +92,14 @@ def test_a_sapling_and_its_stakes_are_one_tree(turn, radius, facing):
     assert found == pytest.approx([60 - 4j], abs=1)
 
 
-def test_a_fainter_box_that_stays_beside_a_trunk_is_no_second_tree():
-    drive = drive_past([60 - 4j, 62.5 - 5j], *EASTWARD, "forward")
+@pytest.mark.parametrize(("confidence", "trees"), [(0.6, 1), (0.9, 2)])
+def test_a_fainter_box_that_stays_beside_a_trunk_is_no_second_tree(confidence, trees):
+    trunks = [60 - 4j, 63.5 - 5.4j]  # too far apart to be joined as stems
+    drive = drive_past(trunks, *EASTWARD, "forward")
     stake = locate_trees([drive]).tree_of_box[0] == 1
-    near = drive.streams[0].detections.box[:, 0] < 720  # the rest of the way is hidden
-    drive = with_boxes(drive, near, confidence=np.where(stake, 0.6, 0.9)[near])
-    assert places(drive) == pytest.approx([60 - 4j], abs=0.5)
+    near = drive.streams[0].detections.box[:, 0] < 760  # the rest of the way is hidden
+    drive = with_boxes(drive, near, confidence=np.where(stake, confidence, 0.9)[near])
+    assert places(drive) == pytest.approx(trunks[:trees], abs=0.5)
 
 
 def test_a_side_camera_leaves_out_the_roadside_that_it_glimpses_at_a_corner():
