@@ -16,7 +16,7 @@ from ....progress import Progress
 from ...capture import CameraStream
 from ..parameters import Parameters
 from ..rays import Poses
-from .orientation import compass_yaw, mounting, travel_directions
+from .orientation import compass_yaw, contradicted, mounting, travel_directions
 from .windows import TIED_SHARE, fit_lens, fit_poses, tied_frames
 
 FEWEST_DIRECTIONS = 3  # frames whose pictures show the way of travel, to do without the compass
@@ -33,6 +33,7 @@ def estimate_camera(
         tracks = tracks.of_frames(frames)
         if poses.far_apart or stream.source.stills or not facing_known:
             travel, tracks = travel_directions(tracks, model, count)
+            tracks = tracks.cut_at(contradicted(-travel, poses.heading)[tracks.sightings["frame"]])
 
     if not facing_known:
         if np.isfinite(travel).sum() >= min(FEWEST_DIRECTIONS, count):

@@ -93,6 +93,25 @@ class FeatureTracks:
         repeats = [part.repeats + first for part, first in zip(parts, first_frames)]
         return cls(np.concatenate(sightings), np.concatenate(repeats), parts[0].pixel)
 
+    def cut_at(self, false: np.ndarray) -> FeatureTracks:
+        """Without the `false` sightings. What was followed on from one of them is a new point.
+
+        >>> rows = np.array([[1, 1, 2, 2], [2, 2, 3, 3], [3, 3, 4, 4]])
+        >>> tracks = FeatureTracks.linked(range(4), rows[:, None])
+        >>> cut = tracks.cut_at(np.array([False, True, False]))
+        >>> cut.sightings[["first_frame", "frame"]].tolist()
+        [(0, 1), (2, 3)]
+        """
+        order = np.lexsort([self.sightings["frame"], self.sightings["point"]])
+        rows, false = self.sightings[order], false[order]
+        starts = false | (np.diff(rows["point"], prepend=-1) != 0)
+        point = np.cumsum(starts) - 1
+        start, restarted = rows[starts][point], false[starts][point]
+        rows["first_frame"][restarted] = start["frame"][restarted]
+        rows["first_xy"][restarted] = start["xy"][restarted]
+        rows["point"] = point
+        return replace(self, sightings=rows[~false][np.argsort(order[~false])])
+
     def of_frames(self, frames: np.ndarray) -> FeatureTracks:
         """The sightings within these increasing frames, with frames and points numbered anew."""
         start, stop = np.searchsorted(self.sightings["frame"], [frames[0], frames[-1] + 1])

@@ -6,8 +6,6 @@ them, and tells the false matches.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -48,7 +46,7 @@ def travel_directions(
             azimuth[frame] = arriving
             if np.isnan(azimuth[frame - 1]):
                 azimuth[frame - 1] = leaving
-    return azimuth, replace(tracks, sightings=seen[inlier])
+    return azimuth, tracks.cut_at(~inlier)
 
 
 def relative_pose(start: np.ndarray, end: np.ndarray, tolerance: float) -> RelativePose | None:
@@ -111,6 +109,19 @@ def mounting(yaw: np.ndarray, heading: np.ndarray) -> tuple[float, np.ndarray]:
         return usual, wrapped(compass - heading - usual)
     nearest = np.rint(np.interp(np.arange(len(yaw)), known, np.arange(len(known)))).astype(int)
     return usual, wrapped(yaw[known[nearest]] - usual)
+
+
+def contradicted(yaw: np.ndarray, heading: np.ndarray) -> np.ndarray:
+    """The frames whose pictures show a move that the route and the mounting rule out.
+
+    False matches can agree with each other, as in foliage or among like windows. A move is the
+    chord of any bend, so that it may stray by as much as the route turned.
+    """
+    if np.isnan(yaw).all():
+        return np.zeros(len(yaw), bool)
+    usual, turns = mounting(yaw, heading)
+    bend = np.abs(wrapped(np.diff(heading, prepend=heading[0])))
+    return np.abs(wrapped(yaw - usual - turns)) > STEADY_RAD + bend
 
 
 def compass_yaw(compass: np.ndarray, heading: np.ndarray) -> float:

@@ -2,6 +2,7 @@
 
 import struct
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -19,6 +20,7 @@ from streettrees.survey.inputs.streams import CameraSettings, open_streams
 from streettrees.survey.sync.tracks import read_tracks, with_fixes
 from streettrees.telemetry.projection import ground_distance
 from tests.core.films import encode, write_gpx
+from tests.core.gopro_max import max_tracks, write_max
 
 LENGTH_M = 80
 
@@ -80,6 +82,23 @@ def test_360_video_and_photos_of_one_street_give_each_tree_once_on_a_cluster(dri
     assert_finds_each_tree_once(both, drive)
     assert set(map(str, both.fields["date"])) == {"2024-06-02"}
     assert both.segments.fields["length_m"].sum() == pytest.approx(LENGTH_M, abs=10)
+
+
+def test_a_gopro_max_drive_whose_crowns_match_falsely_gives_each_tree_once(tmp_path):
+    def pixels(directions):
+        right, ahead, up = np.moveaxis(directions, -1, 0)
+        angles = np.dstack([np.arctan2(right, ahead), -np.arctan2(up, np.hypot(right, ahead))])
+        return np.float32(angles * 768 / np.pi + [767.5, 383.5])
+
+    drive, maps = photo_drive(PANORAMIC, (1536, 768), LENGTH_M, 5, seed=2), max_tracks(pixels)
+    frames = [
+        [cv2.remap(rgb, xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP) for xy in maps]
+        for rgb in drive.pictures
+    ]
+    video = write_max(tmp_path / "GS010001.360", frames, 1)
+    time = drive.time[0] + np.arange(len(frames))
+    track = write_gpx(tmp_path / "a.gpx", np.c_[time, drive.lonlat].tolist())
+    assert_finds_each_tree_once(count_trees(video, track), drive)
 
 
 def test_a_turn_sets_the_clock_of_photos_without_positions(tmp_path):

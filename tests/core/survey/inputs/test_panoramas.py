@@ -1,6 +1,3 @@
-from fractions import Fraction
-
-import av
 import cv2
 import numpy as np
 import pytest
@@ -17,6 +14,7 @@ from streettrees.survey.inputs.levelling import upright
 from streettrees.survey.inputs.panoramas import as_panorama
 from streettrees.survey.inputs.photos.streams import open_folder
 from tests.core.films import NOON, encode
+from tests.core.gopro_max import max_tracks, write_max
 from tests.core.recorders import box, insert
 
 SIZE = 720, 360
@@ -141,35 +139,8 @@ def test_raw_360_photos_are_refused(tmp_path):
         stream_of_photos(tmp_path, two_circles(), None)
 
 
-def max_tracks():
-    """The world as a GoPro MAX stores it at 3K."""
-    centre = (np.arange(736) + 0.5) / 736
-    outer = np.r_[np.arange(384), np.arange(352, 736)] / 736 + 0.5 / 736
-
-    def face(across, direction):
-        a, b = np.meshgrid(*(np.tan((t - 0.5) * np.pi / 2) for t in (across, centre)))
-        return painted(np.stack(direction(a, b, np.ones_like(a)), axis=-1))
-
-    left = face(outer, lambda a, b, m: (-m, a, -b))
-    front = face(centre, lambda a, b, m: (a, m, -b))
-    right = face(outer, lambda a, b, m: (m, -a, -b))
-    down = face(outer, lambda a, b, m: (-b, -a, -m))
-    back = face(centre, lambda a, b, m: (-b, -m, a))
-    up = face(outer, lambda a, b, m: (-b, a, m))
-    return np.hstack([left, front, right]), np.hstack([down, back, up])
-
-
 def test_a_gopro_max_file_is_stitched(tmp_path):
-    with av.open(str(tmp_path / "GS010001.360"), "w", format="mp4") as container:
-        streams = [container.add_stream("libx264", 10, {"preset": "ultrafast"}) for _ in range(2)]
-        for stream in streams:
-            stream.width, stream.height = 2272, 736
-        for stream, track in zip(streams, max_tracks()):
-            for n in range(3):
-                frame = av.VideoFrame.from_ndarray(track)
-                frame.pts, frame.time_base = n, Fraction(1, 10)
-                container.mux(stream.encode(frame))
-            container.mux(stream.encode(None))
+    write_max(tmp_path / "GS010001.360", [max_tracks(painted)] * 3, 10)
     source, camera = as_panorama(open_video(tmp_path / "GS010001.360"))
     frames = dict(source.read([0, 2], SIZE))
     assert (camera.facing, source.size, list(frames)) == (AROUND, (2944, 1472), [0, 2])

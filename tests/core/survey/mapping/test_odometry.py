@@ -19,7 +19,11 @@ from streettrees.cameras.model import CameraModel
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.mapping.odometry.feature_tracks import FeatureTracks
 from streettrees.survey.mapping.odometry.features import Picture, match_keypoints, track_corners
-from streettrees.survey.mapping.odometry.orientation import mounting, travel_directions
+from streettrees.survey.mapping.odometry.orientation import (
+    contradicted,
+    mounting,
+    travel_directions,
+)
 from streettrees.survey.mapping.rays import wrapped
 from tests.core.passes import drive_past, motion
 
@@ -92,6 +96,12 @@ def test_false_directions_among_like_windows_leave_a_camera_mounted():
     yaw = np.array([2.7, 2.7, -1.6, -1.5, -1.6, 1.6, -1.5, 1.5, -0.7, -1.6, 1.6, -1.6])
     usual, turns = mounting(yaw, np.zeros(12))
     assert (usual, turns.any()) == (pytest.approx(-1.6), False)
+
+
+def test_a_sideways_move_is_false_on_a_straight_road_but_not_at_a_corner():
+    yaw = np.array([np.nan, 0, 0, 1.0, 0, np.pi, 0, 0.8, 0, 0])
+    heading = np.where(np.arange(10) < 7, 0, np.pi / 2)
+    assert np.flatnonzero(contradicted(yaw, heading)).tolist() == [3, 5]
 
 
 def rendered(camera, size, frames):
