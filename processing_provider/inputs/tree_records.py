@@ -89,7 +89,9 @@ class TreeRecords:
         values = self.layer.values(field)[self.trees.feature]
         if self.layer.fields.field(field).type() == QMetaType.Type.QString:
             return blanks_as_none(values.astype(object))
-        return np.array([_text(value) for value in values.tolist()], object)
+        return np.array(
+            list(map(str if values.dtype.kind == "i" else _text, values.tolist())), object
+        )
 
     @cached_property
     def pictures(self) -> np.ndarray:
