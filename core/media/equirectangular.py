@@ -92,10 +92,12 @@ def projection_of(source: FrameSource) -> Projection:
     if abs(source.size[0] - 2 * source.size[1]) > 2:
         return Projection.FLAT
     keys = source.key_frames
-    pictures = [rgb for _, rgb in source.read(keys[len(keys) * np.arange(1, 6, 2) // 6], _LOOK)]
+    frames = np.unique(keys[len(keys) * np.arange(1, 6, 2) // 6])
+    pictures = [rgb for _, rgb in source.read(frames, _LOOK)]
     if 2 * sum(map(_is_two_circles, pictures)) > len(pictures):
         return Projection.OTHER
-    all_round = 2 * sum(map(_wraps_around, pictures)) > len(pictures)
+    # A tie is a panorama: an edge in the scene may lie on the seam, but flat pictures seldom wrap.
+    all_round = 2 * sum(map(_wraps_around, pictures)) >= max(len(pictures), 1)
     return Projection.EQUIRECTANGULAR if all_round else Projection.FLAT
 
 
