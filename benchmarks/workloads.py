@@ -69,6 +69,14 @@ class Workload:
         return self._made("zones", "native:savefeatures", INPUT=self._town[2])
 
     @cached_property
+    def districts(self) -> str:
+        """Four zones, however large the town: an atlas takes its time by the page."""
+        extent = self._town[2].extent()
+        halves = {"HSPACING": extent.width() / 2 + 1, "VSPACING": extent.height() / 2 + 1}
+        grid = {"TYPE": 2, "EXTENT": extent, "CRS": self._town[2].crs(), **halves}
+        return self._made("districts", "native:creategrid", **grid)
+
+    @cached_property
     def planned(self) -> dict[str, object]:
         sites = self.folder / "sites.gpkg"
         given = {"TREES": self.trees, "ZONES": self.zones}
@@ -181,7 +189,9 @@ TOOLS = {  # by a tool's id, and after a colon the kind of input
         SITES=LAYER,
     ),
     "zonesummary": _case("trees", lambda w: w.planned, OUTPUT=LAYER, SPREADSHEET=".xlsx"),
-    "atlas": _case("trees", lambda w: w.planned, OUTPUT=".pdf"),
+    "atlas": _case(
+        "trees", lambda w: {**w.planned, "ZONES": w.districts, "NAME_FIELD": "id"}, OUTPUT=".pdf"
+    ),
     "inventorytoplan": _case(
         "trees",
         lambda w: {"TREES": w.trees, "STREETS": w.streets, "ZONES": w.zones, "MAKE_ATLAS": False},
