@@ -43,18 +43,21 @@ def _nearest_neighbour(xy: np.ndarray, start: np.ndarray) -> np.ndarray:
 
 
 def _two_opt(xy: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Reverse stretches of the path for as long as that shortens it. Its end is free."""
+    """Reverse stretches of the path for as long as that shortens it. Its end is free.
+
+    With don't-look bits: a leg is tried again only if one of its ends was relinked.
+    """
+    x, y = xy.T
     apart = np.zeros((len(xy) + 1, len(xy) + 1))  # a last place that is near everything
-    apart[:-1, :-1] = np.hypot(*(xy[:, None] - xy).T)
-    path = np.append(order, len(xy))
+    apart[:-1, :-1] = np.sqrt((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2)
+    path, to_try = np.append(order, len(xy)), np.ones(len(xy) + 1, bool)
     for _ in range(PASSES):
-        before = path.copy()
-        for first in range(1, len(xy) - 1):
+        relinked = np.zeros_like(to_try)
+        for first in 1 + np.flatnonzero(to_try[path[:-3]] | to_try[path[1:-2]]):
             a, b, c, d = path[first - 1], path[first], path[first:-1], path[first + 1 :]
-            saved = apart[a, b] + apart[c, d] - apart[a, c] - apart[b, d]
-            if saved.max() > 1e-6:
-                stop = first + saved.argmax() + 1
-                path[first:stop] = path[first:stop][::-1]
-        if np.array_equal(path, before):
-            break
+            saved = apart[a, b] + apart[c, d] - apart[a][c] - apart[b][d]
+            if saved[best := saved.argmax()] > 1e-6:
+                relinked[[a, b, c[best], d[best]]] = True
+                path[first : first + best + 1] = c[best::-1].copy()
+        to_try = relinked
     return path[:-1]
