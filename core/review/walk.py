@@ -56,7 +56,8 @@ def _two_opt(xy: np.ndarray, order: np.ndarray) -> np.ndarray:
         for first in 1 + np.flatnonzero(to_try[path[:-3]] | to_try[path[1:-2]]):
             a, b, c, d = path[first - 1], path[first], path[first:-1], path[first + 1 :]
             saved = apart[a, b] + apart[c, d] - apart[a][c] - apart[b][d]
-            if saved[best := saved.argmax()] > 1e-6:
+            best = saved.argmax()
+            if saved[best] > 1e-6:
                 relinked[[a, b, c[best], d[best]]] = True
                 path[first : first + best + 1] = c[best::-1].copy()
         to_try = relinked
