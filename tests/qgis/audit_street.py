@@ -20,3 +20,8 @@ def rendered_street():
     command = [str(client.python()), "-m", "benchmarks.audit", "sample", "--folder", str(folder)]
     subprocess.run(command, cwd=ROOT, env=processes.clean_environment(), check=True)
     return folder
+
+
+def own_home(folder):
+    """The variables that keep a test's reviews in `folder`, with the runtime still at hand."""
+    return {"STREET_TREES_PYTHON": str(client.python()), "STREET_TREES_HOME": str(folder)}

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from audit_street import rendered_street
+from audit_street import own_home, rendered_street
 from test_desktop import OFFLINE
 
 from scripts import package
@@ -45,7 +45,7 @@ def seen(request, tmp_path_factory):
         "TOUR_FOLDER": str(folder),
         "TOUR_INPUTS": json.dumps(list(map(str, inputs))),
         "STREET_TREES_CACHE": str(cache),
-        "STREET_TREES_HOME": str(folder / "home"),
+        **own_home(folder / "home"),
         "QT_QPA_PLATFORM": "xcb",
     }
     command = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24", "qgis", "--nologo"]

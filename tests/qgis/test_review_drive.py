@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from audit_street import rendered_street
+from audit_street import own_home, rendered_street
 from layers import legend, opened, values
 from qgis.core import QgsField, QgsProcessingException, QgsProject, edit
 from qgis.PyQt.QtCore import QCoreApplication, QMetaType, Qt
@@ -44,7 +44,8 @@ def folder(original, tmp_path):
 
 @pytest.fixture
 def panel(run, monkeypatch, tmp_path):
-    monkeypatch.setenv("STREET_TREES_HOME", str(tmp_path / "home"))
+    for name, value in own_home(tmp_path / "home").items():
+        monkeypatch.setenv(name, value)
     panel = ReviewPanel(Window())
     panel.resize(800, 900)
     panel.show()
