@@ -56,9 +56,19 @@ class Kernels:
         """The most pixels across that one kernel covers in a tile."""
         return min(int(2 * self.radius) + 1, TILE)
 
+    @property
+    def cost_each(self) -> float:
+        """Of adding one kernel exactly to the tiles that it touches."""
+        return self.width**2 * (2 * self.radius / TILE + 1) ** 2
 
-def sums_at_points(kernels: Kernels, progress: Progress) -> np.ndarray:
-    """The sum at each of the points themselves."""
+    @property
+    def are_affordable(self) -> bool:
+        """Whether every tile is summed exactly."""
+        return self.radius < self.kernel.nodes or self.cost_each * len(self.xy) <= AFFORDABLE
+
+
+def sums_at_points(kernels: Kernels, progress: Progress) -> tuple[np.ndarray, bool]:
+    """The sum at each of the points themselves, and whether all are exact."""
     xy, spacing = kernels.xy, kernels.radius / (kernels.kernel.nodes + 1)
     sums, side = np.empty(len(xy)), TILE * spacing
     progress(0)
@@ -75,7 +85,7 @@ def sums_at_points(kernels: Kernels, progress: Progress) -> np.ndarray:
         progress.part(split, 1)(done / len(busy))
         local, own = kernels.part(near, corners[busy[at]]), patch[near] == busy[at]
         sums[near[own]] = BinnedSums(local, spacing).at(local.xy[own])
-    return np.maximum(sums, kernels.weights)
+    return np.maximum(sums, kernels.weights), not len(busy)
 
 
 def _crowded_patches(
@@ -104,13 +114,10 @@ def sums_on_tiles(
     step = max(int(kernels.radius / 24), 1)
     tiles = np.argwhere(wanted)[:, ::-1]
     patches, patch = np.unique(tiles // step, axis=0, return_inverse=True)
-    tiles_each = (2 * kernels.radius / TILE + 1) ** 2
-    cost_each = kernels.width**2 * tiles_each
-    exact = kernels.radius < kernels.kernel.nodes or cost_each * len(kernels.xy) <= AFFORDABLE
     for at, near in near_squares(patches * step * TILE, step * TILE, kernels.xy, kernels.radius):
         origin = patches[at] * step * TILE
         local, corners = kernels.part(near, origin), tiles[patch.ravel() == at] * TILE
-        if exact or cost_each * len(near) < FFT_COST * len(corners):
+        if kernels.are_affordable or kernels.cost_each * len(near) < FFT_COST * len(corners):
             yield from (
                 (corner, _exact_tile(local, corner - origin, progress)) for corner in corners
             )

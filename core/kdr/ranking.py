@@ -27,6 +27,8 @@ MAX_WEIGHT = 1e18  # the raster is in single precision
 USUAL_FILLED = 10**8  # the most that a default pixel size gives
 CORRIDOR = 30.0
 LEAST_REACH = 10.0  # of a default kernel
+# Densities that differ by less are equal, or a plantation's ranks would be the errors' pattern.
+EXACT_TIE, BINNED_TIE = 5e-7, 1e-3
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,9 @@ class DensityMap:
         """The scale that the trees' own densities set."""
         if not len(self.trees):  # a survey that found none ranks 0 throughout
             return Ranks(np.ones(1), np.ones(1))
-        return Ranks(
-            sums_at_points(self._kernels, progress) * self._per_hectare, self._kernels.weights
-        )
+        sums, are_exact = sums_at_points(self._kernels, progress)
+        tie = EXACT_TIE if are_exact and self._kernels.are_affordable else BINNED_TIE
+        return Ranks(sums * self._per_hectare, self._kernels.weights, tie)
 
     def tiles(self, ranks: Ranks, progress: Progress = SILENT) -> Iterator[Tile]:
         """The tiles that hold data, in no set order."""
@@ -165,9 +167,8 @@ class Ranks:
     Positive floats sort like their bits, so the leading bits index a table on a log scale.
     """
 
-    def __init__(self, densities: np.ndarray, weights: np.ndarray) -> None:
-        # A pixel whose centre is on a tree must not rank below it through rounding.
-        bits = (densities * (1 - 5e-7)).astype(np.float32).view(np.int32)
+    def __init__(self, densities: np.ndarray, weights: np.ndarray, tie: float = EXACT_TIE) -> None:
+        bits = (densities * (1 - tie)).astype(np.float32).view(np.int32)
         self.shift = max(int(np.ptp(bits)).bit_length() - 20, 0)
         self.first = (int(bits.min()) >> self.shift) - 1
         shares = np.bincount((bits >> self.shift) - self.first, weights).cumsum() / weights.sum()

@@ -157,3 +157,10 @@ def test_defaults_follow_the_spacing_and_are_logged():
 
 def test_a_plantation_whose_trees_all_tie_is_ranked_right():
     assert_accurate(DensityMap(np.mgrid[:40, :40].reshape(2, -1).T * 10 + 2.5, 50, 5))
+
+
+@pytest.mark.parametrize("settings", [(50, 2), (100, 5), (20, 2, "gaussian")])
+def test_the_inside_of_a_large_plantation_has_the_top_rank_throughout(settings):
+    plan = DensityMap(np.mgrid[:150, :150].reshape(2, -1).T * 6 + 0.3, *settings)
+    corner = next(tile for tile in plan.tiles(plan.ranks()) if tile.column == tile.row == 0)
+    assert corner.rank[100:170, 100:170].min() == 1
