@@ -20,7 +20,8 @@ from ..core.progress import SILENT
 from ..core.schema import LayerKind
 from ..processing_provider.inputs.tree_records import plain
 from ..processing_provider.layers.crs import Ground
-from ..processing_provider.layers.read import Features, find_field
+from ..processing_provider.layers.read import Features
+from ..processing_provider.layers.table import find_field
 from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr
 from ..processing_provider.styles.legend import column

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from ...core.planting.palette import Kind
 from ...core.progress import Progress
 from .. import parameters as p
 from ..job import Job
+from ..layers.table import Table
+from ..layers.tables import headers
 from ..plugin_info import tr
 from .inventory import Inventory
 from .zones import Zones, as_features
@@ -138,22 +141,24 @@ def _column(job: Job, layer: QgsVectorLayer) -> list[str]:
     A list that has no header has its first name as one.
     """
     table = as_features(job, layer)
-    columns = [
-        [text.strip() for text in [field, *table.texts(field)] if text.strip()]
-        for field in table.fields.names()
-    ]
-
-    def merit(texts: list[str]) -> tuple[int, int, int]:
-        botanical = sum(text.split()[0].capitalize() == genus_of(text) for text in texts)
-        return (
-            botanical,
-            sum(map(bool, map(genus_of, texts))),
-            sum(map(bool, map(species_of, texts))),
-        )
-
-    best = max(columns, key=merit, default=[])
+    readings = [table, *chain.from_iterable(headers.sheets(table))]
+    columns = [(reading, field) for reading in readings for field in reading.fields.names()]
+    reading, field = max(columns, key=lambda column: _merit(*column), default=(table, ""))
+    best = _filled([field, *reading.texts(field)]) if field else []
     first = next((row for row, text in enumerate(best) if genus_of(text)), None)
     if first is None:
         raise UserError(tr("No field of “{0}” holds names of trees.").format(table.name))
-    headers = (row + 1 for row in range(first) if row == 0 or _HEADER.search(best[row]))
-    return [text for text in best[max(headers, default=0) :] if text.lower() != "total"]
+    titles = (row + 1 for row in range(first) if row == 0 or _HEADER.search(best[row]))
+    return [text for text in best[max(titles, default=0) :] if text.lower() != "total"]
+
+
+def _merit(table: Table, field: str) -> tuple[int, int, int, int]:
+    """Of a column as the list. Read from a title on, a table seems to have fewer columns."""
+    texts = _filled([field, *table.sample[field]])
+    botanical = sum(text.split()[0].capitalize() == genus_of(text) for text in texts)
+    genera, species = (sum(map(bool, map(name_of, texts))) for name_of in (genus_of, species_of))
+    return botanical, genera, species, table.fields.count()
+
+
+def _filled(texts: list[str]) -> list[str]:
+    return [text.strip() for text in texts if text.strip()]

@@ -11,8 +11,8 @@ from qgis.core import QgsMapLayer, QgsProcessingLayerPostProcessorInterface, Qgs
 from qgis.PyQt.QtXml import QDomDocument
 
 from .provenance import Provenance, load_metadata
-from .read import find_field, path_of
 from .sidecars import own_style_file
+from .table import find_field, path_of
 
 Style = Callable[[Any], None]  # sets the renderer of a vector or raster layer
 

@@ -37,9 +37,10 @@ def read(
         return None
     uri = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
     is_csv = layer.dataProvider().storageType() == "CSV"
-    if uri.get("vsiPrefix") or uri.get("openOptions") or (is_csv and not fields):
+    options = uri.get("openOptions") or []
+    if uri.get("vsiPrefix") or (is_csv and not (fields or options)):
         return None
-    dataset = gdal.OpenEx(uri["path"], gdal.OF_VECTOR)
+    dataset = gdal.OpenEx(uri["path"], gdal.OF_VECTOR, open_options=options)
     table = dataset and dataset.GetLayer(uri.get("layerName") or uri.get("layerId") or 0)
     if table is None or not 0 < table.GetFeatureCount() == source.featureCount():
         return None
@@ -57,10 +58,13 @@ def read(
     table.SetIgnoredFields([*unwanted, "OGR_GEOMETRY"] if fields else unwanted)
     keys = [id_column, *(fields or [table.GetGeometryColumn() or "wkb_geometry"])]
     columns: list[list[np.ndarray]] = [[] for _ in keys]
-    for batch in table.GetArrowStreamAsNumPy():
-        progress(0)
-        for key, column in zip(keys, columns):
-            column.append(_with_nulls(batch[key], kinds.get(key) == ogr.OFTString))
+    try:
+        for batch in table.GetArrowStreamAsNumPy():
+            progress(0)
+            for key, column in zip(keys, columns):
+                column.append(_with_nulls(batch[key], kinds.get(key) == ogr.OFTString))
+    except RuntimeError:  # GDAL fails a whole batch for one bad geometry
+        return None
     return [np.concatenate(column) for column in columns]
 
 

@@ -23,7 +23,7 @@ from ...core import schema
 from ...core.errors import UserError
 from ...core.storage import check_not_in_use, in_use
 from ..plugin_info import tr
-from .read import find_field, path_of
+from .table import find_field, path_of
 
 _PROVIDER_PREFIX = re.compile(r"\w{3,}:")  # `memory:` or `postgres:`, but not a drive letter
 

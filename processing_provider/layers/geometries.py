@@ -1,4 +1,4 @@
-"""A layer's geometries in its own CRS: from its features or its fields, without the strays."""
+"""What can be wrong with a layer's geometries: strays, no CRS, or none at all."""
 
 from __future__ import annotations
 
@@ -6,44 +6,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsGeometry, QgsUnitTypes
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsUnitTypes
 
 from ...core.errors import UserError
-from ...core.geometry import strays, wkb
+from ...core.geometry import strays
 from ...core.geometry.shapes import Shapes
-from ...core.inventory.coordinates import Coordinates, find_coordinates, without_srid
 from ..plugin_info import tr
-from .crs import WGS84
 
 if TYPE_CHECKING:
     from .read import Features
 
 MOST_NAMED = 10  # rows in one warning
-
-
-def crs_of_table(found: Coordinates, layer: Features) -> QgsCoordinateReferenceSystem:
-    if found.epsg:
-        return QgsCoordinateReferenceSystem(f"EPSG:{found.epsg}")
-    given = layer.source.sourceCrs()
-    return WGS84 if found.in_degrees and not given.isGeographic() else given
-
-
-def from_fields(found: Coordinates, layer: Features) -> tuple[Shapes, np.ndarray]:
-    """The shapes in a table's fields, and the rows whose text was not understood."""
-    layer.load(found.fields)
-    columns = [layer.texts(field).tolist() for field in found.fields]
-    if found.is_wkt:
-        blobs = [QgsGeometry.fromWkt(without_srid(text)).asWkb().data() for text in columns[0]]
-        shapes = wkb.decode(blobs, found.dimension)
-    else:
-        shapes = Shapes.of_points(found.points(columns))
-    empty = np.flatnonzero(np.bincount(shapes.owner, minlength=shapes.count) == 0)
-    unread = np.array([row for row in empty if any(c[row].strip() for c in columns)], int)
-    if len(unread) and not len(shapes.xy):
-        text = tr("The coordinates of “{0}” ({1}) are not numbers: the first are “{2}”.")
-        first = ", ".join(column[unread[0]][:40] for column in columns)
-        raise UserError(text.format(layer.name, ", ".join(found.fields), first))
-    return shapes, unread
 
 
 def without_strays(shapes: Shapes, crs: QgsCoordinateReferenceSystem) -> tuple[Shapes, np.ndarray]:
@@ -78,13 +51,8 @@ def name_rows(layer: Features, rows: np.ndarray) -> str:
 def no_geometry(layer: Features) -> UserError:
     text = tr(
         "The layer “{layer}” has no geometry, and no coordinates among its fields ({fields}). "
-        "Its first line must name the columns, such as longitude and latitude."
+        "A line near its top must name the columns, such as longitude and latitude."
     ).format(layer=layer.name, fields=", ".join(layer.fields.names()[:40]))
-    if layer.find("Field1") and find_coordinates({v[0]: v[1:] for v in layer.sample.values() if v}):
-        text += " " + tr(
-            "If it does, the sheet's numbers are stored as text: convert them to numbers, or save "
-            "the sheet as CSV."
-        )
     file = layer.layer.dataProvider() if layer.layer is not None else None
     if file is not None and len(sheets := file.subLayers()) > 1:
         names = [sheet.split(file.sublayerSeparator())[1] for sheet in sheets]

@@ -9,7 +9,7 @@ from pathlib import Path
 from qgis.core import QgsVectorLayer
 
 from ...core.storage import cache
-from .read import path_of
+from .table import path_of
 
 _UNSAFE = '%&"<>#?'  # in a URL within HTML; the percent sign must be replaced first
 

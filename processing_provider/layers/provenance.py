@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from qgis.core import QgsMapLayer
 from qgis.PyQt.QtCore import QDateTime
 
-from .read import path_of
 from .sidecars import own_style_file
+from .table import path_of
 
 _VOCABULARY = "street-trees"
 

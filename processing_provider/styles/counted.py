@@ -6,7 +6,7 @@ from qgis.core import QgsMarkerSymbol, QgsRuleBasedRenderer, QgsSingleSymbolRend
 
 from ...core import schema
 from ..layers.pictures import url_expression
-from ..layers.read import find_field
+from ..layers.table import find_field
 from ..plugin_info import tr
 from . import index
 from .legend import DARK_GREY, column

@@ -18,7 +18,7 @@ from ...core.streets.categories import BREAKS, CATEGORIES
 from ...core.streets.network import SHORT_POOL_M
 from ...core.streets.segments import NOT_A_STREET, REPEAT
 from ..inputs.streets import class_limits
-from ..layers.read import find_field
+from ..layers.table import find_field
 from ..plugin_info import tr
 from .legend import (
     DARK_GREY,

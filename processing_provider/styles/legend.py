@@ -30,7 +30,7 @@ from qgis.PyQt.QtGui import QColor, qGray
 from ...core import schema
 from ...core.streets.categories import PALETTES
 from .. import settings
-from ..layers.read import find_field
+from ..layers.table import find_field
 from ..plugin_info import tr
 
 LIGHT_GREY, GREY, DARK_GREY = "#e3e3e3", "#b0b0b0", "#7a7a7a"

@@ -18,7 +18,7 @@ from qgis.PyQt.QtGui import QColor
 from ...core import schema
 from ...core.photos.paths import PHOTO_FIELDS
 from ..layers.pictures import url_expression
-from ..layers.read import find_field
+from ..layers.table import find_field
 from ..plugin_info import tr
 from . import index
 from .legend import GREY, Entry, by_rules, by_value, colours, column

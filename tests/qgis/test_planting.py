@@ -135,7 +135,9 @@ def test_a_species_list_typed_or_in_a_table_and_barred_genera(plan, tmp_path):
         "Approved trees;spring\ncommon;botanical\nRed maple;Acer rubrum\nWhite oak;Quercus alba\n"
         "Eastern redbud;Cercis\nAmerican elm;Ulmus\n"
     )
-    for given in "Acer rubrum, quercus alba; Cercis\nelm", table:
+    commented = tmp_path / "commented.csv"
+    commented.write_text("# Approved\n#\n" + table.read_text().replace("Eastern redbud", ""))
+    for given in "Acer rubrum, quercus alba; Cercis\nelm", table, commented:
         sites = plan(SPECIES=given, AVOID="Ulmus")["SITES"]
         kinds = set(zip(values(sites, "genus"), values(sites, "species")))
         assert kinds == {("Quercus", "Quercus alba"), ("Cercis", None)}

@@ -16,7 +16,7 @@ from ...core.review.doubles import likely_doubles
 from ...core.schema import ACCEPTED, ADDED, CONFIDENCE, MOVED, REJECTED, REVIEW, TREE_ID
 from ...processing_provider.exports.entries import ENTRIES
 from ...processing_provider.layers.pictures import stored_path
-from ...processing_provider.layers.read import path_of
+from ...processing_provider.layers.table import path_of
 from ...processing_provider.plugin_info import tr
 from ..layer_edits import check_writable, features_of, unfiltered, value_of
 from . import segments

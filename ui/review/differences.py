@@ -16,7 +16,7 @@ from ...core.schema import ACCEPTED, ADDED, NUMBER, REJECTED, REVIEW, STATUS
 from ...processing_provider.inputs.streets import whole
 from ...processing_provider.layers.pictures import stored_path
 from ...processing_provider.layers.provenance import Provenance
-from ...processing_provider.layers.read import path_of
+from ...processing_provider.layers.table import path_of
 from ...processing_provider.layers.write import Column
 from ..layer_edits import features_of, field_index, one_of, save_columns, unfiltered
 from . import history

@@ -16,7 +16,7 @@ from ...core.frames.stereo import Stereo
 from ...core.frames.store import Frames
 from ...processing_provider.inputs.frames import read_picture
 from ...processing_provider.layers.pictures import stored_path
-from ...processing_provider.layers.read import path_of
+from ...processing_provider.layers.table import path_of
 from ...processing_provider.plugin_info import tr
 from ..layer_edits import one_of, value_of
 from .corrections import CountReview

@@ -25,7 +25,7 @@ from ...processing_provider.exports.files import save_layer
 from ...processing_provider.layers.destinations import cannot_write
 from ...processing_provider.layers.pictures import linked_file
 from ...processing_provider.layers.provenance import Provenance
-from ...processing_provider.layers.read import path_of
+from ...processing_provider.layers.table import path_of
 from ...processing_provider.layers.write import Records
 from ..layer_edits import field_index, saving, unfiltered, value_of
 

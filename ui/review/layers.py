@@ -9,7 +9,7 @@ from qgis.core import QgsVectorLayer
 from ...core import schema
 from ...core.change.statuses import COMPARED_TREES
 from ...processing_provider.layers.provenance import Provenance
-from ...processing_provider.layers.read import path_of
+from ...processing_provider.layers.table import path_of
 from ..layer_edits import field_index, is_kind
 from .corrections import CountReview
 from .differences import ChangeReview

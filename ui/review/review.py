@@ -19,7 +19,7 @@ from ...core.errors import UserError
 from ...core.frames.store import Frames
 from ...processing_provider.inputs.frames import frames_of, picture_files
 from ...processing_provider.layers.crs import WGS84, Ground
-from ...processing_provider.layers.read import path_of
+from ...processing_provider.layers.table import path_of
 from ...processing_provider.plugin_info import tr
 from ...processing_provider.styles.counted import ring_reviewed
 from ..layer_edits import check_writable, field_index, unfiltered, value_of
