@@ -18,7 +18,7 @@ from simulation.trip import gps_fixes, make_trip
 from streettrees.cameras.camera import Camera
 from streettrees.cameras.model import CameraModel
 from streettrees.errors import UserError
-from streettrees.media.video import write_video
+from streettrees.media.encoding import write_video
 from streettrees.storage import cache
 from streettrees.survey.capture import CameraStream
 from streettrees.survey.inputs.streams import CameraSettings, open_streams

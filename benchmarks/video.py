@@ -25,7 +25,8 @@ from simulation.street import LEFT, RIGHT, make_street
 from simulation.trip import gps_fixes, make_trip
 from streettrees.cameras.camera import Camera
 from streettrees.cameras.model import CameraModel
-from streettrees.media.video import open_video, picture, read_frames, write_video
+from streettrees.media.encoding import write_video
+from streettrees.media.video import open_video, picture, read_frames
 from streettrees.storage import cache
 from streettrees.survey import tables
 from streettrees.survey.counting import count_trees

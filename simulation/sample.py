@@ -14,7 +14,7 @@ from pyproj import Proj
 
 from streettrees.cameras.camera import Camera
 from streettrees.cameras.model import CameraModel
-from streettrees.media.video import write_video
+from streettrees.media.encoding import write_video
 from streettrees.progress import SILENT, Progress
 from streettrees.storage import replacing
 

@@ -1,32 +1,22 @@
-"""Reading chosen frames of a video without decoding more than they need, and writing videos."""
+"""Reading chosen frames of a video without decoding more than they need."""
 
 from __future__ import annotations
 
 import hashlib
-import itertools
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from fractions import Fraction
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-from av.container import InputContainer
-from av.stream import Discard, Stream
-from av.video.stream import VideoStream
 
 from ..errors import UserError
 from ..progress import SILENT, Progress
-from ..storage import replacing
 from .colours import HLG, from_hlg
+from .container import decode, open_container, pictures_stream, read_packets
 from .source import Origin
 
-MAX_PIXELS = 8192 * 4320
-# Playlists and other formats that point to further files or to the network are left out.
-_FORMATS = "mov,matroska,avi,mpegts,mpeg,asf,flv"
 _PACKET = np.dtype([("stamp", float), ("key", bool), ("hidden", bool), ("bytes", np.int32)])
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -100,47 +90,22 @@ def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def open_container(path: Path, **options: str) -> InputContainer:
-    """The opened file, or a `UserError` that says why it is no video."""
-    if not path.is_file():
-        raise UserError(f"The video {path} does not exist. Check its name.")
-    try:
-        options["format_whitelist"] = _FORMATS
-        return av.open(str(path.absolute()), options=options, metadata_errors="replace")
-    except av.FFmpegError as error:
-        raise UserError(
-            f"{path.name} cannot be read as a video ({error.strerror}). If the recording was cut "
-            "off, say by a dead battery, it lacks its index: put the card back in the camera, "
-            "which repairs it, or use a repair tool such as untrunc."
-        ) from error
-
-
-def read_packets(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
-    """One stream's packets, as far as the file is intact."""
-    for other in container.streams:
-        if other is not stream:
-            other.discard = Discard.all
-    # PyAV ends with an IndexError if a stream turns up part-way, as the GPS does in a dashcam's TS.
-    with suppress(av.InvalidDataError, av.EOFError, IndexError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
-
-
 def open_video(path: Path | str, progress: Progress = SILENT, track: int | None = None) -> Video:
     """Index a video in one pass that decodes only its first frame."""
     path = Path(path)
     with open_container(path) as container:
-        stream = _pictures_stream(container, path, track)
+        stream = pictures_stream(container, path, track)
         digest, rows, first = hashlib.sha256(), [], None
         for packet in read_packets(container, stream):
             progress((packet.pos or 0) / (container.size or 1))
             digest.update(packet)
-            first = first or next(iter(_decode(stream, packet)), None)
+            first = first or next(iter(decode(stream, packet)), None)
             hidden = packet.is_discard or packet.is_corrupt
             stamp = packet.dts if container.format.name == "avi" else packet.pts
             rows.append(
                 (np.nan if stamp is None else stamp, packet.is_keyframe, hidden, packet.size)
             )
-        first = first or next(iter(_decode(stream, None)), None)
+        first = first or next(iter(decode(stream, None)), None)
         index = np.array(rows, _PACKET)
         if container.format.name == "avi" and stream.codec_context.has_b_frames:
             index["stamp"] = _stamps_by_decoding(path, track, index["stamp"])
@@ -176,12 +141,12 @@ def _stamps_by_decoding(path: Path, track: int | None, stamps: np.ndarray) -> np
     """An AVI file stamps its frames in decoding order. Only a decoder knows their real order."""
     shown = []
     with open_container(path) as container:
-        stream = _pictures_stream(container, path, track)
+        stream = pictures_stream(container, path, track)
         stream.thread_type = "AUTO"
         for place, packet in enumerate(read_packets(container, stream)):
             packet.pts = place
-            shown += [frame.pts for frame in _decode(stream, packet)]
-        shown += [frame.pts for frame in _decode(stream, None)]
+            shown += [frame.pts for frame in decode(stream, packet)]
+        shown += [frame.pts for frame in decode(stream, None)]
     places = [place for place in dict.fromkeys(shown) if place is not None]
     result = np.full(len(stamps), np.nan)
     result[places] = np.sort(stamps[places])
@@ -198,7 +163,7 @@ def read_frames(
     for place, index in index_of.items():
         needed[video.keys[index] : place + 1] = True
     with open_container(video.path) as container:
-        stream = _pictures_stream(container, video.path, video.track)
+        stream = pictures_stream(container, video.path, video.track)
         stream.thread_type = "AUTO"
         decoder = stream.codec_context
         # HEVC's "non-reference" frames may still be needed by a higher temporal layer.
@@ -208,9 +173,9 @@ def read_frames(
                 continue
             packet.pts = place  # the decoder hands this on to the frame
             decoder.skip_frame = "NONREF" if can_skip and place not in index_of else "DEFAULT"
-            frames = _decode(stream, packet)
+            frames = decode(stream, packet)
             if not needed[place + 1]:
-                frames += _decode(stream, None)
+                frames += decode(stream, None)
                 decoder.flush_buffers()
             yield from ((index_of[frame.pts], frame) for frame in frames if frame.pts in index_of)
 
@@ -226,43 +191,6 @@ def picture(frame: av.VideoFrame, size: tuple[int, int] | None = None) -> np.nda
     return cv2.rotate(rgb, _TURNS[turns]) if turns else np.ascontiguousarray(rgb)
 
 
-def write_video(
-    path: Path,
-    pictures: Iterable[np.ndarray],
-    fps: float,
-    created: datetime | None = None,
-    x264: dict[str, str] | None = None,
-) -> None:
-    """Write RGB pictures of one size as H.264. The file appears only once it is complete."""
-    pictures = iter(pictures)
-    first = next(pictures)
-    with replacing(path) as draft, av.open(str(draft), "w", format="mp4") as container:
-        if created:
-            container.metadata["creation_time"] = created.isoformat()
-        rate = Fraction(fps).limit_denominator(1001)
-        options = {"preset": "veryfast", **(x264 or {"crf": "21"})}
-        stream = container.add_stream("libx264", rate, options)
-        stream.height, stream.width = (side // 2 * 2 for side in first.shape[:2])
-        stream.gop_size = max(1, round(fps))
-        stream.thread_type = "AUTO"
-        for rgb in itertools.chain([first], pictures):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb)))
-        container.mux(stream.encode(None))
-
-
-def _pictures_stream(container: InputContainer, path: Path, track: int | None) -> VideoStream:
-    streams = [s for s in container.streams.video if s.codec_context and track in (None, s.index)]
-    if not streams:
-        raise UserError(f"{path.name} holds no pictures. Choose the camera's video file.")
-    stream = max(streams, key=lambda stream: (stream.frames, stream.width))  # not a thumbnail
-    if stream.width * stream.height > MAX_PIXELS:
-        raise UserError(
-            f"{path.name} is {stream.width} × {stream.height} pixels, and the limit is 8K. "
-            "Export it at a lower resolution."
-        )
-    return stream
-
-
 def _showing_order(
     stamps: np.ndarray, is_key: np.ndarray, is_hidden: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -271,13 +199,6 @@ def _showing_order(
     shown = np.flatnonzero(~is_hidden & (stamps >= stamps[keys].min(initial=np.inf)))
     packets = shown[np.unique(stamps[shown], return_index=True)[1]]
     return packets, keys[np.searchsorted(stamps[keys], stamps[packets], side="right") - 1]
-
-
-def _decode(stream: VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
-    try:
-        return stream.codec_context.decode(packet)
-    except av.FFmpegError:  # a damaged frame costs only itself
-        return []
 
 
 def _quarter_turns(frame: av.VideoFrame) -> int:

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..compute.device import describe
 from ..detection.detector import load_detector
-from ..media.video import open_video, write_video
+from ..media.encoding import write_video
+from ..media.video import open_video
 from ..progress import SILENT, Progress
 from ..storage import scratch_folder
 

@@ -12,7 +12,7 @@ from streettrees.ipc.processes import clean_environment
 
 TREE = ROOT / "tests/stored/0.2.0/trees-photos/12bab86d2f-123-175-0-582-336.jpg"  # rendered
 TRUNK = {"x0": 180, "x1": 230, "y1": 300}  # a box's top is loose, and may take in the fork
-FILM = """import sys, cv2, pathlib, benchmarks, streettrees.media.video as video
+FILM = """import sys, cv2, pathlib, benchmarks, streettrees.media.encoding as video
 video.write_video(pathlib.Path(sys.argv[2]), [cv2.imread(sys.argv[1])[..., ::-1].copy()] * 9, 3)"""
 
 

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from ...cameras.camera import AROUND
+from ...media.encoding import write_video
 from ...media.source import frame_s
-from ...media.video import fitted, nearest, write_video
+from ...media.video import fitted, nearest
 from ...progress import SILENT, Progress
 from ..capture import CameraStream
 from ..detections import Detections

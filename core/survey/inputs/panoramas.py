@@ -8,10 +8,11 @@ from dataclasses import replace
 from ...cameras.camera import AROUND, Camera
 from ...cameras.lenses import PANORAMA
 from ...errors import UserError
+from ...media.container import open_container
 from ...media.equirectangular import Projection, projection_of
 from ...media.gopro_max import OVERLAPS, MaxVideo
 from ...media.source import FrameSource
-from ...media.video import Video, open_container, open_video, read_frames
+from ...media.video import Video, open_video, read_frames
 
 _STITCHERS = {
     ".insv": "Insta360 Studio",

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from av.stream import Stream
 
-from ...media.video import Video, open_container, read_packets
+from ...media.container import open_container, read_packets
+from ...media.video import Video
 from ..fixes import Fixes, merge_fixes, on_earth
 from ..projection import ground_distance
 

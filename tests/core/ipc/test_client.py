@@ -10,7 +10,7 @@ import pytest
 
 from streettrees.errors import Cancelled, UserError
 from streettrees.ipc import client, diagnosis, processes
-from streettrees.media.video import write_video
+from streettrees.media.encoding import write_video
 from streettrees.progress import SILENT
 
 PYTHON = Path(sys.executable)

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from streettrees.errors import UserError
 from streettrees.media import video as video_module
-from streettrees.media.video import open_video, picture, read_frames, write_video
+from streettrees.media.encoding import write_video
+from streettrees.media.video import open_video, picture, read_frames
 from tests.core.films import encode, number_of, numbered
 
 QUIET_X265 = {"x265-params": "log-level=none:keyint=10"}
@@ -51,8 +52,8 @@ def test_skipping_frames_does_not_change_the_chosen_ones(video, chosen):
 def test_only_the_packets_that_lead_to_a_chosen_frame_are_decoded(tmp_path, monkeypatch):
     options = {"bf": "0", "sc_threshold": "0"}
     video = open_video(encode(tmp_path / "a.mp4", numbered(45), options=options))
-    decode, sent = video_module._decode, []
-    monkeypatch.setattr(video_module, "_decode", lambda s, p: sent.append(p) or decode(s, p))
+    decode, sent = video_module.decode, []
+    monkeypatch.setattr(video_module, "decode", lambda s, p: sent.append(p) or decode(s, p))
     assert numbers(video, [12, 31]) == [(12, 12), (31, 31)]
     assert [packet.pts for packet in sent if packet is not None] == [10, 11, 12, 30, 31]
 
