@@ -38,7 +38,7 @@ class Coordinates:
     """Two fields of numbers, one of pairs, or one of geometries."""
 
     fields: tuple[str, ...]
-    is_wkt: bool = False
+    is_geometry: bool = False
     dimension: int = 0
     y_first: bool = False
     in_degrees: bool = False
@@ -47,7 +47,7 @@ class Coordinates:
     @property
     def are_named(self) -> bool:
         """Whether the header speaks of them: geometries are known by their values alone."""
-        return not self.is_wkt or bool(_POINT.search(heading(self.fields[0])))
+        return not self.is_geometry or bool(_POINT.search(heading(self.fields[0])))
 
     def respelled(self, columns: Sequence[Sequence[str]]) -> list[str]:
         """The texts of `fields` as geometries that GDAL reads, or "".
@@ -55,7 +55,7 @@ class Coordinates:
         >>> Coordinates(("geo",), y_first=True).respelled([["(48.8, 2.3)", "Total"]])
         ['POINT (2.3 48.8)', '']
         """
-        if self.is_wkt:
+        if self.is_geometry:
             return [text.rpartition(";")[2].strip() for text in columns[0]]
         form = "POINT ({1} {0})" if self.y_first else "POINT ({0} {1})"
         if len(columns) == 1:
@@ -79,7 +79,7 @@ def find_coordinates(
             continue
         x, y = np.median(np.abs(xy), axis=0)
         spread = np.ptp(np.percentile(xy, [25, 75], axis=0), axis=0).max()
-        swapped = x <= 90 < y <= 180 and not candidate.is_wkt
+        swapped = x <= 90 < y <= 180 and not candidate.is_geometry
         in_degrees = bool(
             ((x <= 360 and y <= 90) or swapped) and (named_as_degrees or spread < WIDEST_DEGREES)
         )
@@ -102,7 +102,7 @@ def _candidates(sample: Mapping[str, Sequence[str]]) -> Iterator[tuple[Coordinat
                         yield Coordinates((x, y)), east is _LONGITUDE
     for field, values in sample.items():
         if first := next(filter(None, map(_GEOMETRY.match, values[:50])), None):
-            yield Coordinates((field,), is_wkt=True, epsg=first[1]), False
+            yield Coordinates((field,), is_geometry=True, epsg=first[1]), False
         elif _POINT.search(headings[field]):
             is_json = any("[" in text for text in values[:50])
             x_first = is_json or _LONGITUDE_FIRST.search(headings[field])

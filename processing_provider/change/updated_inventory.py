@@ -103,4 +103,4 @@ def _coordinates(table: Features, x: float, y: float) -> dict[str, object]:
     pair = (round(y, 7), round(x, 7)) if found.y_first else (round(x, 7), round(y, 7))
     if len(found.fields) == 2:
         return dict(zip(found.fields, pair))
-    return {found.fields[0]: f"POINT ({x} {y})" if found.is_wkt else "{}, {}".format(*pair)}
+    return {found.fields[0]: f"POINT ({x} {y})" if found.is_geometry else "{}, {}".format(*pair)}

@@ -15,7 +15,8 @@ from ...core.streets import kinds
 from ...core.streets.categories import limits_text, parse_limits
 from ...core.streets.coverage import Surveyed
 from ...core.streets.density_index import StreetIndex, Streets
-from ..layers.read import Features, find_field
+from ..layers.read import Features
+from ..layers.table import find_field
 from ..layers.write import Column
 from ..plugin_info import tr
 

@@ -16,7 +16,7 @@ from ...core.progress import Progress
 from ..plugin_info import tr
 from . import geometries
 from .crs import Ground
-from .table import SHAPEFILE_NAME_LENGTH, Table, find_field, path_of  # noqa: F401
+from .table import Table, path_of
 from .tables import placing
 
 DIMENSIONS = {Qgis.GeometryType.Point: 0, Qgis.GeometryType.Line: 1, Qgis.GeometryType.Polygon: 2}

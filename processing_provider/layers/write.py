@@ -23,7 +23,8 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ...core.geometry import wkb
 from ...core.geometry.shapes import Shapes
-from .read import SHAPEFILE_NAME_LENGTH, Features
+from .read import Features
+from .table import SHAPEFILE_NAME_LENGTH
 
 _TYPES = {
     "b": QMetaType.Type.Bool,

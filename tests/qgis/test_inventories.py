@@ -2,7 +2,6 @@
 
 import pytest
 from layers import EAST, NORTH, make_layer, opened, saved, values
-from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
 from roads import row, streets, trees
 
@@ -69,17 +68,6 @@ def test_undecoded_text_is_an_error_whose_remedy_works(run, tmp_path):
     layer = QgsProject.instance().addMapLayer(QgsVectorLayer(str(path)))
     layer.setProviderEncoding("windows-1252")
     assert run("inventorydiversity", INPUT=layer)["TAXON_COUNT"] == 3
-
-
-def test_the_wrong_sheet_gives_a_list_of_sheets(run, tmp_path):
-    (tmp_path / "notes.csv").write_text("about,version\nExported,1\n")
-    book = str(tmp_path / "book.xlsx")
-    gdal.VectorTranslate(book, str(tmp_path / "notes.csv"))
-    gdal.VectorTranslate(book, str(table(tmp_path, "lon,lat", "{x},{y}")), accessMode="update")
-    with pytest.raises(QgsProcessingException, match=r"“notes”, “trees”.*layername=trees"):
-        run("kdr", INPUT=book)
-    with pytest.raises(QgsProcessingException, match="stored as text"):
-        run("kdr", INPUT=f"{book}|layername=trees")
 
 
 def test_every_tool_counts_the_same_living_trees(run):

@@ -87,7 +87,7 @@ def _reopened(found: Coordinates, table: Table) -> Table | None:
         or any({*",*|"} & {*name} or names.count(name.lower()) > 1 for name in found.fields)
     ):
         return None
-    if found.is_wkt:
+    if found.is_geometry:
         options = {"GEOM_POSSIBLE_NAMES": found.fields[0]}
     elif len(found.fields) == 2:
         x, y = found.fields[::-1] if found.y_first else found.fields
