@@ -73,19 +73,40 @@ def replacing(path: Path) -> Iterator[Path]:
         _move(draft, path, path)
 
 
-@contextmanager
-def files_replaced(draft: Path, path: Path, stale: Sequence[Path] = ()) -> Iterator[None]:
+def files_replaced(
+    draft: Path, path: Path, stale: Sequence[Path] = ()
+) -> AbstractContextManager[None]:
     """Move a draft, and the other files of its folder, to `path`'s folder, and remove `stale` ones.
 
     If a move or the block fails, the earlier files are put back.
     """
     new = sorted(draft.parent.iterdir(), key=lambda file: file == draft)
-    earlier = dict.fromkeys([*(path.with_name(file.name) for file in new), *stale])
-    with drafts_beside(path) as aside, ExitStack() as undo:
-        moves = [(file, aside / file.name) for file in earlier if file.is_file()]
-        for source, target in [*moves, *((file, path.with_name(file.name)) for file in new)]:
-            _move(source, target, path.with_name(source.name))
-            undo.callback(target.replace, source)
+    return _all_moved({path.with_name(file.name): file for file in new}, path.parent, stale)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder, whose files all move into `folder` if the block ends without error."""
+    with drafts_beside(folder / "draft") as drafts:
+        yield drafts
+        files = sorted(filter(Path.is_file, drafts.rglob("*")))
+        with _all_moved({folder / file.relative_to(drafts): file for file in files}, folder):
+            pass
+
+
+@contextmanager
+def _all_moved(
+    drafts: dict[Path, Path], folder: Path, stale: Sequence[Path] = ()
+) -> Iterator[None]:
+    """`drafts` has the draft of each path in `folder`."""
+    with drafts_beside(folder / "earlier") as aside, ExitStack() as undo:
+        for number, path in enumerate(filter(Path.is_file, dict.fromkeys([*drafts, *stale]))):
+            _move(path, aside / str(number), path)
+            undo.callback((aside / str(number)).replace, path)
+        for path, draft in drafts.items():
+            path.parent.mkdir(exist_ok=True)
+            _move(draft, path, path)
+            undo.callback(path.replace, draft)
         yield
         undo.pop_all()
 

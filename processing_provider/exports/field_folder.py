@@ -15,6 +15,7 @@ from ...core.change import statuses
 from ...core.errors import UserError
 from ...core.geometry.shapes import Shapes
 from ...core.review.walk import walking_order
+from ...core.storage import filling
 from ..inputs.streets import whole
 from ..inputs.tree_records import COMPARISON, COUNT, INVENTORY, SENT, TreeRecords, first_known
 from ..job import Job
@@ -24,7 +25,7 @@ from ..plugin_info import tr
 from . import visit
 from .entries import ENTRIES
 from .field_project import write_project
-from .files import drafted, save_layer
+from .files import save_layer
 from .visit import LAYERS, SHEET, STOP
 
 PROJECT, GPX, PICTURES = "street-trees.qgz", "stops.gpx", "pictures"
@@ -43,7 +44,7 @@ def write_field_folder(job: Job, records: TreeRecords, folder: Path) -> dict[str
     lonlat = np.full(trees.xy.shape, np.nan)
     lonlat[rows] = job.ground.to_lonlat(trees.xy[rows]).round(8)
 
-    with drafted(folder) as drafts:
+    with filling(folder) as drafts:
         fields = _fields(records, stops)
         fields[schema.PHOTO][rows] = _copy_pictures(job, records.pictures[rows], drafts)
         fields[SENT] = visit.as_sent(records.kind, fields, lonlat)

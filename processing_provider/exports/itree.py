@@ -12,12 +12,13 @@ from ...core import schema
 from ...core.change import statuses
 from ...core.inventory.genera import GENERA
 from ...core.inventory.taxa import genus_of, species_of
+from ...core.storage import filling
 from ..inputs.tree_records import TreeRecords, first_known
 from ..job import Job
 from ..layers.crs import WGS84
 from ..layers.write import Column, new_records
 from ..plugin_info import tr
-from .files import drafted, save_layer
+from .files import save_layer
 
 SHEET, UNMEASURED = "itree-eco.csv", "without-diameter.csv"
 UNITS = {"metric": ("cm", 1.0), "imperial": ("in", 2.54)}
@@ -64,7 +65,7 @@ def write_itree(job: Job, records: TreeRecords, folder: Path) -> dict[str, Any]:
     }
     columns = {"ID": np.arange(len(latitude)) + 1, **columns}
     measured = diameter[standing] > 0
-    with drafted(folder) as drafts:
+    with filling(folder) as drafts:
         for file, rows in ((SHEET, measured), (UNMEASURED, ~measured)):
             table = [Column(name, name, values[rows]) for name, values in columns.items()]
             layer = new_records(table, None, WGS84).without_formulas().in_memory("trees")

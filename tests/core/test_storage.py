@@ -44,6 +44,19 @@ def test_files_are_replaced_all_or_not_at_all(tmp_path_factory, earlier, drafted
     assert contents(out) == expected
 
 
+def test_a_folder_that_cannot_be_filled_whole_stays_as_it_was(tmp_path):
+    fill(tmp_path, ["a.csv", "photos"], "old")  # a file is in the way of the last draft's folder
+
+    def export():
+        with storage.filling(tmp_path) as drafts:
+            fill(drafts, ["a.csv", "b.csv"], "new")
+            fill(drafts / "photos", ["1.jpg"], "new")
+
+    with pytest.raises(FileExistsError):
+        export()
+    assert contents(tmp_path) == {"a.csv": "old", "photos": "old"}
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has other permissions")
 def test_a_draft_is_as_open_to_colleagues_as_any_folder(tmp_path):
     (tmp_path / "plain").mkdir()
