@@ -26,6 +26,7 @@ from ..inputs.inventory import Inventory
 from ..inputs.planting import name_field_of
 from ..inputs.zones import Zones
 from ..job import Job
+from ..layers.destinations import Destination
 from ..layers.provenance import Provenance
 from ..layers.read import Features
 from ..plugin_info import tr
@@ -112,8 +113,16 @@ def _other(job: Job, result: Features | QgsMapLayer, colour: str) -> QgsMapLayer
         if result.dimension == schema.POLYGONS:
             look = QgsFillSymbol.createSimple({"color": colour, "outline_style": "no"})
             look.setOpacity(0.35)
-        return copies.plain_copy(job, result, look, result.name[:1].upper() + result.name[1:])
+        return copies.plain_copy(job, result, look, _title(result))
     return copy
+
+
+def _title(layer: Features) -> str:
+    """Processing names all the layers of a GeoPackage alike, after the file."""
+    name, stored = layer.name, Destination.of_layer(map_layer(layer))
+    if stored and stored.layer and name == stored.path.stem:
+        name = stored.layer.replace("_", " ")
+    return name[:1].upper() + name[1:]
 
 
 def _named_streets(job: Job, streets: Features) -> QgsVectorLayer:

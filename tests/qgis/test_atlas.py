@@ -66,6 +66,18 @@ def test_a_page_for_the_city_and_one_for_each_zone(run, inputs):
     )
 
 
+def test_the_legend_tells_the_layers_of_one_geopackage_apart(run, inputs, tmp_path):
+    ground = str(tmp_path / "ground.gpkg")
+    for name in "water", "road_bridges":
+        one = saved(make_layer([area(100, 20, 200, 60)]), tmp_path / f"{name}.gpkg")
+        mode = "update" if Path(ground).exists() else None
+        gdal.VectorTranslate(ground, str(one), layerName=name, accessMode=mode)
+        inputs["LAYERS"].append(f"{ground}|layername={name}")
+    city = pages(run("atlas", **inputs)["OUTPUT"])[0]
+    assert "Water" in city
+    assert "Road bridges" in city
+
+
 def test_the_layout_is_saved_with_the_project_and_can_be_edited(run, inputs, tmp_path):
     project = QgsProject.instance()
     name = run("atlas", **inputs)["LAYOUT"]
