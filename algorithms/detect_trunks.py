@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import UserError
 from ..processing_provider import parameters as p
-from ..processing_provider.inputs.photos import report_skipped
+from ..processing_provider.inputs.photo_files import report_skipped
 from ..processing_provider.job import Job
 from ..processing_provider.layers.write import Column
 from ..processing_provider.plugin_info import tr

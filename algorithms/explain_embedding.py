@@ -9,6 +9,7 @@ from ..core.errors import UserError
 from ..core.photos.paths import list_pictures
 from ..core.report import page
 from ..processing_provider import parameters as p
+from ..processing_provider.inputs import photo_files
 from ..processing_provider.inputs import photos as photo_inputs
 from ..processing_provider.job import Job
 from ..processing_provider.plugin_info import tr
@@ -71,7 +72,7 @@ class ExplainEmbedding(Tool):
             folder=job.required_destination("OUTPUT"),
             progress=job.progress,
         )
-        photo_inputs.report_skipped(job, list(skipped.items()), any_left=bool(overlays or sheets))
+        photo_files.report_skipped(job, list(skipped.items()), any_left=bool(overlays or sheets))
         if draft := job.draft("REPORT"):
             page.write_page(draft, self.TITLE, *_sections(overlays, sheets))
         return {"OVERLAY_COUNT": len(overlays), "SHEET_COUNT": len(sheets)}
@@ -80,9 +81,9 @@ class ExplainEmbedding(Tool):
 def _photos_and_taxa(job: Job) -> tuple[list[str], list[str]]:
     trees = job["INPUT"]
     if trees is None:
-        paths = list_pictures(photo_inputs.required_folder(job))
+        paths = list_pictures(photo_files.required_folder(job))
         return [str(path) for path in paths], []
-    photos = photo_inputs.tree_photos(job, trees)[1]
+    photos = photo_files.tree_photos(job, trees)[1]
     field = job["TAXON_FIELD"] or trees.find("taxon")
     has_photo = photos != ""
     return photos[has_photo].tolist(), trees.texts(field)[has_photo].tolist() if field else []

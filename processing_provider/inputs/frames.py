@@ -13,7 +13,7 @@ from ...core.frames.store import Frames, open_frames
 from ...core.photos.paths import resolve_photos
 from ..layers.crs import WGS84, Ground
 from ..layers.pictures import picture_folder
-from .photos import photo_folders
+from .photo_files import photo_folders
 
 
 def picture_files(links: Sequence[str], layer_file: Path | None, project: QgsProject) -> list[str]:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsProcessingFeatureSource, QgsProject
 
+from ...core import schema
 from ...core.diversity.vectors import unit
 from ...core.errors import UserError
-from ...core.geometry.shapes import Shapes
-from ...core.photos.paths import PATH_FIELD, PHOTO_FIELDS, resolve_photos
+from ...core.photos.paths import PATH_FIELD
 from ...core.pretrained.model_folders import (
     DEFAULT_ENCODER,
     DEFAULT_RECIPE,
@@ -22,16 +20,15 @@ from ...core.pretrained.model_folders import (
 )
 from .. import parameters as p
 from ..job import Job
-from ..layers.crs import WGS84
 from ..layers.pictures import stored_path
 from ..layers.read import Features
-from ..layers.write import Column, new_records
+from ..layers.write import Column
 from ..plugin_info import tr
 from ..runtime import calls
+from .photo_files import further_photos, geotagged, report_skipped, tree_photos
 
 ID_FIELD = "embed_id"
-VIEWS_FIELD = "views"  # more photos of the tree, separated by |
-MAX_LISTED = 100
+AUTOMATIC = "automatic"
 
 
 @dataclass(frozen=True)
@@ -67,14 +64,14 @@ def photo_parameters() -> list[Any]:
     encoders: Any = p.text(
         "ENCODER",
         tr("Encoder"),
-        DEFAULT_ENCODER,
+        AUTOMATIC,
         help=tr(
-            "The model that turns a photo into numbers. Only dinov2-tree has a measured scale; "
-            "maps from bioclip (the paper's), bioclip2 or dinov2 are marked as unconfirmed. A "
-            "script may also give a model's folder."
+            "The model that turns a photo into numbers. automatic is bioclip for the paper's "
+            "method, its tuning and suggested names, and else dinov2-tree, the only one with a "
+            "measured scale. A script may also give a model's folder."
         ),
     )
-    encoders.setMetadata({"widget_wrapper": {"value_hints": list(ENCODERS)}})
+    encoders.setMetadata({"widget_wrapper": {"value_hints": [AUTOMATIC, *ENCODERS]}})
     return [
         p.layer(
             "INPUT",
@@ -166,9 +163,11 @@ def embed_trees(
     """The trees of `photo_parameters` whose photos can be read. The bar moves as far as `until`."""
     encoder = chosen_encoder(job, default_encoder)
     encoder_folder(encoder)  # a missing model is reported before any work
-    trees, skipped = (job["INPUT"], []) if job["INPUT"] else _geotagged(job)
+    trees, skipped = (job["INPUT"], []) if job["INPUT"] else geotagged(job)
     written, photos = tree_photos(job, trees)
-    views = [[photo, *more] if photo else [] for photo, more in zip(photos, _views(job, trees))]
+    views = [
+        [photo, *more] if photo else [] for photo, more in zip(photos, further_photos(job, trees))
+    ]
     asked = [photo for own in views for photo in own]
     vectors, digests, reasons = calls.embed_photos(
         photos=asked, encoder=encoder, scheduler=scheduler, progress=job.progress.part(0, until)
@@ -186,16 +185,17 @@ def embed_trees(
     columns = [] if (written[rows] == photos[rows]).all() else [paths]
     if several:
         joined = np.array(["|".join(views[row][1:]) or None for row in rows], object)
-        columns.append(Column(VIEWS_FIELD, tr("More photos"), joined, replaces=True))
+        columns.append(Column(schema.VIEWS, tr("More photos"), joined, replaces=True))
     recipe = DEFAULT_RECIPE if encoder == DEFAULT_ENCODER else None
     return PhotoTrees(trees, rows, vectors, encoder, recipe, columns, digests, skipped)
 
 
 def chosen_encoder(job: Job, default: str = DEFAULT_ENCODER) -> str:
-    """`default` is for a script that names none."""
-    named = job.parameters.get("ENCODER") and job["ENCODER"]
-    encoder = str(job["MODEL_FOLDER"] or named or default).strip()
-    encoder = encoder.lower() if encoder.lower() in ENCODERS else encoder
+    """`default` is the one that the work is made for."""
+    encoder = str(job["MODEL_FOLDER"] or job["ENCODER"] or AUTOMATIC).strip()
+    encoder = {**{name: name for name in ENCODERS}, AUTOMATIC: default}.get(
+        encoder.lower(), encoder
+    )
     job.record("ENCODER", Path(encoder).name)
     return encoder
 
@@ -212,71 +212,6 @@ def write_skipped(job: Job, trees: PhotoTrees) -> dict[str, int]:
     columns = [Column("photo", tr("Photo"), photos), Column("reason", tr("Reason"), reasons)]
     job.write("SKIPPED", columns)
     return {"SKIPPED_COUNT": len(trees.skipped)}
-
-
-def _views(job: Job, trees: Features) -> list[list[str]]:
-    """The files of each tree's further photos, which a count of street imagery saves."""
-    if not trees.find(VIEWS_FIELD):
-        return [[]] * len(trees)
-    written = [[path for path in text.split("|") if path] for text in trees.texts(VIEWS_FIELD)]
-    starts = photo_folders(trees.path, job.context.project(), job["FOLDER"])
-    found = iter(resolve_photos([path for own in written for path in own], starts))
-    return [list(filter(None, islice(found, len(own)))) for own in written]
-
-
-def tree_photos(job: Job, trees: Features) -> tuple[np.ndarray, np.ndarray]:
-    """Each tree's photo as the layer has it, and as the path of a file."""
-    name = (job["INPUT"] and job["PHOTO_FIELD"]) or trees.find(*PHOTO_FIELDS)
-    if not name:
-        raise UserError(
-            tr("Choose the field of “{layer}” that names the photos.").format(layer=trees.name)
-        )
-    if not len(trees):
-        raise UserError(tr("The layer “{layer}” has no trees.").format(layer=trees.name))
-    starts = photo_folders(trees.path, job.context.project(), job["FOLDER"])
-    written = trees.texts(name)
-    return written, np.array(
-        resolve_photos(written.tolist(), starts, job.progress.part(0, 0)), object
-    )
-
-
-def photo_folders(
-    layer_file: Path | None, project: QgsProject | None, chosen: Path | None = None
-) -> list[Path]:
-    """Where a layer's relative paths may start, likeliest first."""
-    folders = [chosen, layer_file and layer_file.parent, project and project.homePath(), "."]
-    return [Path(folder).absolute() for folder in folders if folder]
-
-
-def required_folder(job: Job) -> Path:
-    if job["FOLDER"] is None:
-        raise UserError(tr("Choose a tree layer with a photo field, or a folder of photos."))
-    return job["FOLDER"]
-
-
-def report_skipped(job: Job, skipped: list[tuple[str, str]], any_left: bool) -> None:
-    """List the skipped photos in the log, and fail if there are no others."""
-    lines = [" ".join(entry) for entry in skipped[:MAX_LISTED]]
-    if skipped:
-        heading = tr("Photos skipped: {count}.").format(count=len(skipped))
-        job.progress.warn("\n".join([heading, *lines, *["…"] * (len(skipped) > MAX_LISTED)]))
-    if not any_left:
-        text = tr("No photo can be used. Check the photo field and the folder. For example: {0}.")
-        raise UserError(text.format("".join(lines[:1])))
-
-
-def _geotagged(job: Job) -> tuple[Features, list[tuple[str, str]]]:
-    """A layer with a point for each photo in the folder, and the photos without a position."""
-    positions, skipped = calls.locate_pictures(
-        folder=required_folder(job), progress=job.progress.part(0, 0.02)
-    )
-    if not positions:
-        report_skipped(job, list(skipped.items()), any_left=False)
-    photos = Column("photo", tr("Photo"), np.array(list(positions), object))
-    records = new_records([photos], Shapes.of_points(np.array(list(positions.values()))), WGS84)
-    layer = records.in_memory(job["FOLDER"].name)
-    source = QgsProcessingFeatureSource(layer, job.context)
-    return Features(source, layer, job.ground, job.progress.part(0, 0)), list(skipped.items())
 
 
 def _places_in_layer(trees: Features) -> tuple[int, np.ndarray]:

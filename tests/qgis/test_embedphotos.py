@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from layers import EAST, NORTH, legend, make_layer, opened, saved, values
 from qgis.core import (
+    QgsApplication,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
@@ -123,6 +124,10 @@ def test_the_default_encoder_is_never_swapped_for_another(run, photos, tmp_path,
     monkeypatch.setenv("STREET_TREES_HOME", str(tmp_path / "fresh"))
     with pytest.raises(QgsProcessingException, match="streettrees:setup with MODELS=dinov2-tree"):
         run("embedphotos", FOLDER=tmp_path)
+    dialog = QgsApplication.processingRegistry().algorithmById("streettrees:diversity")
+    untouched = {"ENCODER": dialog.parameterDefinition("ENCODER").defaultValueForGui()}
+    with pytest.raises(QgsProcessingException, match="MODELS=bioclip"):
+        run("diversity", FOLDER=tmp_path, METHOD="paper", LOCATION="metres", **untouched)
     with pytest.raises(QgsProcessingException, match="MODELS=bioclip"):
         run("diversity", FOLDER=tmp_path, METHOD="paper", LOCATION="metres")
 

@@ -19,7 +19,7 @@ from ...core.errors import UserError
 from ...core.photos.paths import PHOTO_FIELDS, resolve_photos
 from ...core.progress import SILENT
 from ...processing_provider.inputs.answers import answer_fields, layer_answers
-from ...processing_provider.inputs.photos import photo_folders
+from ...processing_provider.inputs.photo_files import photo_folders
 from ...processing_provider.layers.crs import Ground
 from ...processing_provider.plugin_info import tr
 from ...processing_provider.styles import photos as styles
