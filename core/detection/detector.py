@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
-import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -171,17 +169,4 @@ def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> Trun
     fingerprint = "-".join(
         [file_digest(path)[:16], *(f"{view.pixels}x{view.share}" for view in views)]
     )
-    if forward_on_gpu := _forward_on_gpu(path):
-        return TrunkDetector(forward_on_gpu, views, stretch, threshold, fingerprint)
     return TrunkDetector(forward, views, stretch, threshold, fingerprint, os.cpu_count() or 1)
-
-
-def _forward_on_gpu(path: Path) -> Forward | None:
-    apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
-    if not (apple_silicon or shutil.which("nvidia-smi")):
-        return None  # without the seconds that torch takes to import
-    from ..compute.device import best_device
-    from .onnx_export import read_network
-
-    device = best_device()
-    return None if device.type == "cpu" else read_network(path).to(device).predict

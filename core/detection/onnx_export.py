@@ -32,7 +32,7 @@ def write_network(path: Path, network: Network, threshold: float) -> None:
 
 
 def read_network(path: Path) -> Network:
-    """The network in a detector file, for training or for a GPU."""
+    """The network in a detector file, for training."""
     stored = onnx.load(path, load_external_data=False).graph.initializer
     arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in stored}
     network = Network("relevance.logit.weight" in arrays, len(arrays["head.reduce.weight"]))
