@@ -12,7 +12,6 @@ import numpy as np
 
 FALSE_DISCOVERY_RATE = 0.15  # the expected share of chance runs among those called a change
 HIDDEN_M = 12.0  # one parked lorry hides this much roadside, so misses within it are one miss
-MOST_SCATTERED = 0.05  # more single trees than this do not come or go: the survey was poorer
 CLASS_SIZE = 300  # trees needed to measure a miss rate of their own
 
 
@@ -36,34 +35,26 @@ class Presence:
         return (missed + 0.5) / (tried + 1)  # Jeffreys' prior
 
 
-def beyond_chance(
-    presence: Presence, reverse: Presence | None, known_rate: float | None
-) -> np.ndarray:
+def beyond_chance(presence: Presence, known_rate: float | None) -> np.ndarray:
     """Which trees are in a run of absences that misses do not explain.
 
-    Unless it is known, the miss rate is measured on these trees. Only the `reverse` presence, of
-    a like survey, can then show that single trees are absent too often to have been missed.
+    Unless it is known, the miss rate is measured on these trees. Scattered absences are then
+    never a change: that the other survey missed none says nothing of this one.
     """
     if not presence.absent.any():
         return presence.absent
     classes = np.clip(len(presence.absent) // CLASS_SIZE, 1, 3)
     breaks = np.quantile(presence.confidence, np.arange(1, classes) / classes)
-    rate = single = presence.miss_rate(breaks)
-    if known_rate is not None:
-        rate = single = np.full(classes, known_rate)
-    elif reverse is not None:
-        single = reverse.miss_rate(breaks).clip(rate - MOST_SCATTERED, rate)
+    rate = presence.miss_rate(breaks) if known_rate is None else np.full(classes, known_rate)
 
     begins = np.diff(presence.absent, prepend=False)[presence.absent]
     run, along = np.cumsum(begins) - 1, presence.along[presence.absent]
     level, size = np.searchsorted(breaks, presence.confidence[presence.absent]), np.bincount(run)
     strides = np.where(begins, 0, np.abs(np.diff(along, prepend=0)).clip(max=HIDDEN_M))
-    further_misses = np.bincount(run, strides) / HIDDEN_M
-    first, further = (np.bincount(run, chance[level]) / size for chance in (single, rate))
+    misses = 1 + np.bincount(run, strides) / HIDDEN_M
+    chance = (np.bincount(run, rate[level]) / size) ** misses
     changed = presence.absent.copy()
-    changed[presence.absent] = _benjamini_hochberg(
-        first * further**further_misses, len(presence.absent)
-    )[run]
+    changed[presence.absent] = _benjamini_hochberg(chance, len(presence.absent))[run]
     return changed
 
 

@@ -101,8 +101,8 @@ def compare(
         lost = planted = was[:0]  # a keener detector finds whole rows that were always there
     else:
         rate = 0 if miss_rate is None and route is None else miss_rate
-        lost = old_clear[beyond_chance(old_presence, new_presence if two_drives else None, rate)]
-        planted = new_clear[beyond_chance(new_presence, old_presence if two_drives else None, rate)]
+        lost = old_clear[beyond_chance(old_presence, rate)]
+        planted = new_clear[beyond_chance(new_presence, rate)]
     if before.route is None and after.confirmed is not None:
         confirmed = np.flatnonzero(after.confirmed[new.row])
         planted = np.union1d(planted, np.setdiff1d(confirmed, matches.near_misses[1]))

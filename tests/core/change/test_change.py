@@ -58,12 +58,12 @@ def test_a_row_is_lost_but_a_tree_that_either_drive_lacks_is_uncertain():
     assert tally(drive(after), drive(before)) == {"kept": 189, "new": 5, "uncertain": 6}
 
 
-def test_single_trees_are_lost_if_the_drives_miss_next_to_none():
-    assert tally(drive(AVENUE), drive(but(*range(9, 200, 25))))["lost"] == 8
-
-
-def test_a_poorer_second_drive_is_no_felling():
-    assert tally(drive(AVENUE), drive(but(*range(4, 200, 8)))) == {"kept": 175, "uncertain": 25}
+@pytest.mark.parametrize("missed", [1, 2, 4, 8, 12, 25])
+def test_the_misses_of_the_poorer_of_two_drives_are_no_change(missed):
+    perfect, poorer = drive(AVENUE), drive(but(*np.linspace(4, 195, missed).astype(int)))
+    expected = {"kept": 200 - missed, "uncertain": missed}
+    assert tally(perfect, poorer) == tally(poorer, perfect) == expected
+    assert tally(perfect, poorer, miss_rate=0)["lost"] == missed
 
 
 def test_what_a_drive_lacks_of_an_inventory_is_uncertain_unless_it_is_known_to_miss_none():
