@@ -9,6 +9,7 @@ from qgis.core import Qgis
 
 from ..core import schema
 from ..core.errors import UserError
+from ..core.geometry.shapes import Shapes
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs.inventory import inventory_outputs, inventory_parameters
 from ..processing_provider.inputs.streets import whole
@@ -105,7 +106,6 @@ class CompareSurveys(Tool):
 
     def work(self, job: Job) -> dict[str, Any]:
         from ..core.change.comparison import compare
-        from ..processing_provider.change.bulk_points import write_points
         from ..processing_provider.change.compared_trees import tree_columns, tree_fields
         from ..processing_provider.change.surveys import Side
         from ..processing_provider.change.updated_inventory import write_updated
@@ -129,7 +129,8 @@ class CompareSurveys(Tool):
         file = job.destination("TREES")
         pictures = picture_folder(file or job.destination("UPDATED"))
         fields = tree_fields(found, before, after, pictures, job.progress.part(0.9, 1))
-        write_points(job, "TREES", tree_columns(fields, file), found.xy, changes.changed_trees)
+        points = Shapes.of_points(found.xy)
+        job.write("TREES", tree_columns(fields, file), points, style=changes.changed_trees)
         if job.wants("UPDATED"):
             write_updated(job, found, fields, before, after)
 

@@ -213,7 +213,9 @@ def _absent(
 
 def _adrift(trees: _Trees, absent: _Absent, other: Survey) -> np.ndarray:
     """The absent trees that another offset, about as likely, could give a partner."""
-    unsure = absent.tree[~trees.aligned[absent.tree]] if other.look else absent.tree[:0]
+    if other.look is None:
+        return absent.tree[:0]
+    unsure = absent.tree[~trees.aligned[absent.tree]]
     _, apart = nearest(trees.points.xy[unsure], other.xy, 1)
     return unsure[apart[:, 0] <= 2 * drift.PRIOR_SIGMA_M]
 

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from itertools import chain
-from typing import Any
-
 import numpy as np
-from qgis.core import QgsGeometry, QgsPointXY
 
 from ...core import schema
 from ...core.change import statuses
@@ -17,7 +12,7 @@ from ...core.inventory.status import UNPLACED
 from ..inputs.streets import whole
 from ..job import Job
 from ..layers.read import Features
-from ..layers.write import Column, Records, copied_records
+from ..layers.write import Column, Points, copied_records
 from ..styles import changes
 from .compared_trees import ALIASES, links
 from .surveys import Side
@@ -62,9 +57,8 @@ def write_updated(
     added = [column._replace(values=column.values[len(listed) :]) for column in columns]
     records = copied_records(own, listed, None, None)
     places = job.ground.transform(found.other_xy[new], job.ground.crs, listed.crs)
-    job.write_records(
-        "UPDATED", _with_new(records, listed, places, added), columns, changes.updated
-    )
+    records = records.with_points(_new_trees(listed, places, added))
+    job.write_records("UPDATED", records, columns, changes.updated)
 
 
 def _trees(side: Side) -> np.ndarray:
@@ -83,18 +77,11 @@ def _compared_rows(found: Comparison, before: Side, listed: Features) -> np.ndar
     return compared
 
 
-def _with_new(
-    records: Records, listed: Features, places: np.ndarray, columns: list[Column]
-) -> Records:
+def _new_trees(listed: Features, places: np.ndarray, columns: list[Column]) -> Points:
     """The inventory's own fields are empty for a new tree, but for a table's coordinates."""
-    rows = []
-    for (x, y), *findings in zip(places.tolist(), *(column.attributes() for column in columns)):
-        own: list[Any] = [None] * len(listed.fields)
-        for name, text in _coordinates(listed, x, y).items():
-            own[listed.fields.indexOf(name)] = text
-        point = QgsGeometry.fromPointXY(QgsPointXY(x, y)).coerceToType(records.wkb_type)[0]
-        rows.append((point, own + findings))
-    return replace(records, count=records.count + len(rows), rows=chain(records.rows, rows))
+    given = [_coordinates(listed, x, y) for x, y in places.tolist()]
+    own = [[row.get(name) for row in given] for name in listed.fields.names()]
+    return Points(places, own + [column.attributes() for column in columns])
 
 
 def _coordinates(table: Features, x: float, y: float) -> dict[str, object]:

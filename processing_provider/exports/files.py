@@ -7,14 +7,12 @@ from pathlib import Path
 from qgis.core import QgsProject, QgsVectorFileWriter, QgsVectorLayer
 
 from ..layers.destinations import cannot_write, writing
+from ..layers.write import file_options
 
 
 def save_layer(layer: QgsVectorLayer, path: Path, *layer_options: str) -> None:
     """In the format of the file's suffix. A GeoPackage that exists gains a layer."""
-    options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName = QgsVectorFileWriter.driverForExtension(path.suffix)
-    options.layerName, options.fileEncoding = layer.name(), "UTF-8"
-    options.layerOptions = list(layer_options)
+    options = file_options(path, layer.name(), layer.fields(), *layer_options)
     if path.exists():
         options.actionOnExistingFile = (
             QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer

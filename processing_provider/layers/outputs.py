@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,14 @@ from ...core.errors import UserError
 from ...core.progress import Progress
 from ...core.storage import drafts_beside
 from ..plugin_info import tr
+from . import geopackage
 from .appearance import Appearance, ApplyOnLoad
 from .destinations import Destination, cannot_write, gdal_failures, writing
 from .publishing import publish
 from .sidecars import style_file
-from .write import Records
+from .write import BATCH, Records, file_options
 
-_BATCH = 2000
+BULK = 10_000  # points, from which a GeoPackage is filled by SQL
 _LAYERS = ("sink", "rasterDestination")
 _SPREADSHEETS = (".csv", ".tsv", ".psv", ".ods")  # in .xlsx, text is never a formula
 
@@ -84,8 +85,17 @@ class Outputs:
             return
         if draft.suffix.lower() in _SPREADSHEETS:
             records = records.without_formulas()
-        with writing(self.files[name].path):
-            self._fill(name, self._open_file(name, draft, records), records, progress)
+        file = self.files[name]
+        with writing(file.path):
+            if not (file.layer and records.points and records.count >= BULK):
+                self._fill(name, self._open_file(name, draft, records), records, progress)
+                return
+            progress(0)
+            self._open_file(name, draft, records, "SPATIAL_INDEX=NO")  # and closes it
+            try:
+                geopackage.fill(draft, file.layer, records.fields.names(), records.points())
+            except sqlite3.Error as error:
+                raise cannot_write(file.path, error) from error
 
     def publish(self, appearance_of: Callable[[str], Appearance]) -> dict[str, str]:
         finished = [name for name, draft in self._drafts.items() if draft.exists()]
@@ -150,13 +160,10 @@ class Outputs:
         )
         return sink
 
-    def _open_file(self, name: str, draft: Path, records: Records) -> QgsFeatureSink:
-        options = QgsVectorFileWriter.SaveVectorOptions()
-        options.driverName = driver = QgsVectorFileWriter.driverForExtension(draft.suffix)
-        options.layerName = self.files[name].layer or ""
-        options.fileEncoding = "UTF-8"
-        options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(driver)
-        options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(driver)
+    def _open_file(
+        self, name: str, draft: Path, records: Records, *layer_options: str
+    ) -> QgsFeatureSink:
+        options = file_options(draft, self.files[name].layer or "", records.fields, *layer_options)
         transforms = self._context.transformContext()
         writer = QgsVectorFileWriter.create(
             str(draft), records.fields, records.wkb_type, records.crs, transforms, options
@@ -166,11 +173,9 @@ class Outputs:
         return writer
 
     def _fill(self, name: str, sink: QgsFeatureSink, records: Records, progress: Progress) -> None:
-        features = records.features()
         try:
-            for done in range(0, records.count, _BATCH):
-                progress(done / records.count)
-                batch = list(islice(features, _BATCH))
+            for done, batch in enumerate(records.batches()):
+                progress(done * BATCH / records.count)
                 if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
                     raise cannot_write(self._text(name), sink.lastError())
             if not sink.flushBuffer():

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, repeat
+from functools import partial
+from itertools import chain, compress, repeat
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +15,13 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
+    QgsFeatureSink,
     QgsField,
     QgsFields,
     QgsGeometry,
     QgsMemoryProviderUtils,
+    QgsPointXY,
+    QgsVectorFileWriter,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType
@@ -32,6 +37,8 @@ _TYPES = {
     "u": QMetaType.Type.LongLong,
     "f": QMetaType.Type.Double,
 }
+_AS_IN_SQL = {*_TYPES.values(), QMetaType.Type.Int, QMetaType.Type.QString} - {_TYPES["b"]}
+BATCH = 2000  # features
 _FORMULA = re.compile(r"(?![+-]?[\d.,]*$)\s*([=+\-@]|of:=)")
 
 
@@ -47,25 +54,65 @@ class Column(NamedTuple):
         return QgsField(self.name, _TYPES.get(self.values.dtype.kind, QMetaType.Type.QString))
 
     def attributes(self) -> list[Any]:
-        is_float = self.values.dtype.kind == "f"
-        return (np.ma.masked_invalid(self.values) if is_float else self.values).tolist()
+        if self.values.dtype.kind != "f":
+            return self.values.tolist()
+        values = np.ma.filled(self.values, np.nan)
+        known = np.isfinite(values)
+        return (values if known.all() else np.where(known, values, np.array(None))).tolist()
+
+
+class Points(NamedTuple):
+    """Features that are each one point, with a list of plain values for each field."""
+
+    xy: np.ndarray
+    attributes: list[list[Any]]
 
 
 @dataclass
 class Records:
+    """A geometry in `rows` may be well-known binary. `points` gives the same whole, if it can."""
+
     fields: QgsFields
     wkb_type: Qgis.WkbType
     crs: QgsCoordinateReferenceSystem
     count: int
-    rows: Iterable[tuple[QgsGeometry | None, list[Any]]]
+    rows: Iterable[tuple[QgsGeometry | bytes | None, list[Any]]]
+    points: Callable[[], Points] | None = None
+
+    def batches(self) -> Iterator[list[QgsFeature]]:
+        """Each batch overwrites the features of the last, as making them takes half the time."""
+        batch = [QgsFeature(self.fields) for _ in range(max(min(self.count, BATCH), 1))]
+        rows, decoded, nowhere = iter(self.rows), QgsGeometry(), QgsGeometry()
+        while True:
+            filled = 0
+            for feature, (geometry, attributes) in zip(batch, rows):
+                if type(geometry) is bytes and geometry:
+                    decoded.fromWkb(geometry)
+                    feature.setGeometry(decoded)
+                else:
+                    feature.setGeometry(geometry or nowhere)
+                feature.setAttributes(attributes)
+                filled += 1
+            if not filled:
+                return
+            yield batch[:filled]
 
     def features(self) -> Iterator[QgsFeature]:
-        for geometry, attributes in self.rows:
-            feature = QgsFeature(self.fields)
-            feature.setAttributes(attributes)
-            if geometry is not None:
-                feature.setGeometry(geometry)
-            yield feature
+        return map(QgsFeature, chain.from_iterable(self.batches()))
+
+    def with_points(self, added: Points) -> Records:
+        """These records, and then more."""
+
+        def points(own: Callable[[], Points]) -> Points:
+            xy, attributes = own()
+            joined = [old + new for old, new in zip(attributes, added.attributes)]
+            return Points(np.vstack([xy, added.xy]), joined)
+
+        places = (QgsGeometry.fromPointXY(QgsPointXY(x, y)) for x, y in added.xy.tolist())
+        geometries = (place.coerceToType(self.wkb_type)[0] for place in places)
+        rows = chain(self.rows, zip(geometries, map(list, zip(*added.attributes))))
+        whole = partial(points, self.points) if self.points else None
+        return replace(self, count=self.count + len(added.xy), rows=rows, points=whole)
 
     def without_formulas(self) -> Records:
         """For a spreadsheet, which would run a header or a value that looks like a formula."""
@@ -74,11 +121,12 @@ class Records:
             field.setName(inert(field.name()))
             fields.append(field)
         rows = ((geometry, list(map(inert, values))) for geometry, values in self.rows)
-        return replace(self, fields=fields, rows=rows)
+        return replace(self, fields=fields, rows=rows, points=None)
 
     def in_memory(self, name: str) -> QgsVectorLayer:
         layer = QgsMemoryProviderUtils.createMemoryLayer(name, self.fields, self.wkb_type, self.crs)
-        layer.dataProvider().addFeatures(list(self.features()))
+        for batch in self.batches():
+            layer.dataProvider().addFeatures(batch, QgsFeatureSink.Flag.FastInsert)
         layer.updateExtents()
         return layer
 
@@ -91,8 +139,13 @@ def new_records(
     if shapes is None:
         rows = zip(repeat(None), _attributes(columns))
         return Records(fields, Qgis.WkbType.NoGeometry, QgsCoordinateReferenceSystem(), count, rows)
+
+    def points() -> Points:
+        return Points(shapes.xy, [column.attributes() for column in columns])
+
     wkb_type, blobs = _encode(shapes)
-    return Records(fields, wkb_type, crs, count, zip(map(_geometry, blobs), _attributes(columns)))
+    whole = points if _one_point_each(shapes) else None
+    return Records(fields, wkb_type, crs, count, zip(blobs, _attributes(columns)), whole)
 
 
 def copied_records(
@@ -100,32 +153,69 @@ def copied_records(
 ) -> Records:
     """Copies of the features `rows` with the columns added; `shapes` replace their geometries."""
     rows = np.arange(len(original)) if rows is None else rows
-    copies: dict[int, list[int]] = {}
-    for copy, feature_id in enumerate(original.ids[rows].tolist()):
-        copies.setdefault(feature_id, []).append(copy)
-
     wkb_type, blobs = original.source.wkbType(), None
     if shapes is not None:
         wkb_type, blobs = _encode(shapes)
     elif original.from_table:
-        wkb_type, points = _encode(original.own_shapes)
-        blobs = [points[row] for row in rows]
+        wkb_type, own = _encode(original.own_shapes)
+        blobs = [own[row] for row in rows]
 
     dropped = {original.find(column.name) for column in columns if column.replaces}
     kept = [name not in dropped for name in original.fields.names()]
+    copied = list(compress(original.fields, kept))
 
-    def copy_rows() -> Iterator[tuple[QgsGeometry, list[Any]]]:
+    def copy_rows() -> Iterator[tuple[QgsGeometry | bytes, list[Any]]]:
+        copies: dict[int, list[int]] = {}
+        for copy, feature_id in enumerate(original.ids[rows].tolist()):
+            copies.setdefault(feature_id, []).append(copy)
         added = list(zip(*(column.attributes() for column in columns))) or [()] * len(rows)
         for feature in original.iterate():
             for copy in copies.get(feature.id(), ()):
-                geometry = feature.geometry() if blobs is None else _geometry(blobs[copy])
+                geometry = feature.geometry() if blobs is None else blobs[copy]
                 yield geometry, [*compress(feature.attributes(), kept), *added[copy]]
+
+    def points() -> Points:
+        names, order = [field.name() for field in copied], np.argsort(rows, kind="stable")
+        original.load(names)
+        own = [original.values(name)[rows[order]].tolist() for name in names]
+        added = [column._replace(values=column.values[order]).attributes() for column in columns]
+        xy = original.own_shapes.xy[rows] if shapes is None else shapes.xy
+        return Points(xy[order], own + added)
 
     taken = {c.name[:length] for c in columns for length in (None, SHAPEFILE_NAME_LENGTH)}
     if not _fid_is_a_key(original, rows):
         taken.add("fid")
-    fields = _fields(_renamed(list(compress(original.fields, kept)), taken), columns)
-    return Records(fields, wkb_type, original.crs, len(rows), copy_rows())
+    fields = _fields(_renamed(copied, taken), columns)
+    plain = (
+        wkb_type == Qgis.WkbType.Point
+        and all(field.type() in _AS_IN_SQL for field in copied)
+        and _one_point_each(original.own_shapes if shapes is None else shapes)
+    )
+    return Records(
+        fields, wkb_type, original.crs, len(rows), copy_rows(), points if plain else None
+    )
+
+
+def file_options(
+    path: Path, layer: str, fields: QgsFields, *layer_options: str
+) -> QgsVectorFileWriter.SaveVectorOptions:
+    """For the format of the file's suffix, in UTF-8. `layer_options` go before its defaults."""
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = driver = QgsVectorFileWriter.driverForExtension(path.suffix)
+    options.layerName, options.fileEncoding = layer, "UTF-8"
+    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(driver)
+    if driver == "GPKG":  # a portal's table may have a field of the geometry's usual name
+        column = "geom"
+        while fields.lookupField(column) >= 0:
+            column += "_"
+        layer_options = (*layer_options, f"GEOMETRY_NAME={column}")
+    options.layerOptions = [*layer_options, *QgsVectorFileWriter.defaultLayerOptions(driver)]
+    return options
+
+
+def _one_point_each(shapes: Shapes) -> bool:
+    is_one = shapes.dimension == 0 and np.array_equal(shapes.owner, np.arange(shapes.count))
+    return is_one and bool(np.isfinite(shapes.xy).all())
 
 
 def _fid_is_a_key(original: Features, rows: np.ndarray) -> bool:
@@ -133,7 +223,7 @@ def _fid_is_a_key(original: Features, rows: np.ndarray) -> bool:
     if not original.find("fid"):
         return True
     fids = original.values("fid")[rows].tolist()
-    return all(type(fid) is int for fid in fids) and len(set(fids)) == len(fids)
+    return set(map(type, fids)) <= {int} and len(set(fids)) == len(fids)
 
 
 def _renamed(fields: list[QgsField], taken: set[str]) -> Iterator[QgsField]:
@@ -157,19 +247,12 @@ def _fields(copied: Iterable[QgsField], columns: Sequence[Column]) -> QgsFields:
 
 
 def _attributes(columns: Sequence[Column]) -> Iterator[list[Any]]:
-    return map(list, zip(*(column.attributes() for column in columns)))
+    yield from map(list, zip(*(column.attributes() for column in columns)))
 
 
 def _encode(shapes: Shapes) -> tuple[Qgis.WkbType, list[bytes]]:
     code, blobs = wkb.encode(shapes)
     return Qgis.WkbType(code), blobs
-
-
-def _geometry(blob: bytes) -> QgsGeometry:
-    geometry = QgsGeometry()
-    if blob:
-        geometry.fromWkb(blob)
-    return geometry
 
 
 def inert(value: Any) -> Any:

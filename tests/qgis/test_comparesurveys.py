@@ -1,11 +1,13 @@
 import csv
+from unittest.mock import Mock
 
 import pytest
 from layers import EAST, NORTH, legend, opened, reprojected, values
+from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRectangle, edit
 from roads import counted, row, streets, trees
 
-from street_trees.processing_provider.change import bulk_points
+from street_trees.processing_provider.layers import geopackage, outputs
 
 AVENUE = row(-6, 0, 1000, 100)
 
@@ -131,14 +133,17 @@ def test_drives_counted_by_different_detectors_show_no_planting(run):
     assert new_trees({"counter": ["3/other"] * 90}) == new_trees({}) == 0
 
 
-def test_a_city_written_in_bulk_is_the_same_layer(run, tmp_path, monkeypatch):
-    plain = audit(run, tmp_path / "plain")[1]["TREES"]
-    monkeypatch.setattr(bulk_points, "BULK", 0)
-    bulk = audit(run, tmp_path / "bulk", TREES=tmp_path / "it's.gpkg")[1]["TREES"]
+@pytest.mark.parametrize("output", ["TREES", "UPDATED"])
+def test_a_city_written_in_bulk_is_the_same_layer(run, tmp_path, monkeypatch, output):
+    plain = audit(run, tmp_path / "plain")[1][output]
+    monkeypatch.setattr(outputs, "BULK", 0)
+    monkeypatch.setattr(geopackage, "fill", fill := Mock(wraps=geopackage.fill))
+    bulk = audit(run, tmp_path / "bulk", **{output: tmp_path / "it's.gpkg"})[1][output]
     plain, bulk = opened(plain), opened(bulk)
+    assert fill.call_count == 2
 
     def contents(layer):
-        window = QgsRectangle(EAST, NORTH - 50, EAST + 300, NORTH + 50)
+        window = QgsRectangle(EAST, NORTH - 50, EAST + 1000, NORTH + 50)
         rows = [(tree.attributes(), tree.geometry().asWkt()) for tree in layer.getFeatures(window)]
         described = layer.fields().names(), layer.attributeAliases(), legend(layer), layer.crs()
         return sorted(rows), described, layer.featureCount(), layer.hasSpatialIndex()
@@ -147,3 +152,30 @@ def test_a_city_written_in_bulk_is_the_same_layer(run, tmp_path, monkeypatch):
     with edit(bulk):
         bulk.deleteFeature(1)
     assert bulk.featureCount() == plain.featureCount() - 1
+
+
+@pytest.mark.parametrize("suffix", ["csv", "gpkg", "shp", "geojson"])
+def test_awkward_records_are_copied_in_bulk_as_they_are_singly(run, tmp_path, monkeypatch, suffix):
+    rows = [
+        f"{20 - 3 * n},Tilia,{['', 'Öl; it', '007'][n % 3]},{n or ''},POINT ({-71 + n / 5000} 42)"
+        for n in range(6)
+    ]
+    for name, listed in (("old", rows[:5]), ("new", rows)):
+        header = "fid,species,a note,height,geom"
+        (tmp_path / f"{name}.csv").write_text("\n".join([header, *listed]), "utf-8")
+    old = tmp_path / f"old.{suffix}"
+    if suffix != "csv":
+        options = ["GEOM_POSSIBLE_NAMES=geom", "KEEP_GEOM_COLUMNS=NO", "AUTODETECT_TYPE=YES"]
+        table = gdal.OpenEx(str(tmp_path / "old.csv"), open_options=options)
+        gdal.VectorTranslate(str(old), table, options="-a_srs EPSG:4326 -nlt POINT")
+
+    def updated(bulk):
+        monkeypatch.setattr(outputs, "BULK", bulk)
+        files = {"BEFORE": old, "AFTER": tmp_path / "new.csv", "UPDATED": tmp_path / f"{bulk}.gpkg"}
+        layer = opened(run("comparesurveys", **files)["UPDATED"])
+        trees = [(tree.attributes(), tree.geometry().asWkt()) for tree in layer.getFeatures()]
+        return layer.fields().names(), trees
+
+    singly = updated(100)
+    assert len(singly[1]) == 6
+    assert updated(0) == singly
