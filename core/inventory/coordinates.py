@@ -17,6 +17,7 @@ _LONGITUDE = Vocabulary("lon, lng, long, longit*, (geo*)?la(e)?nge(ngrad)?, leng
 _LATITUDE = Vocabulary("lat, latit*, (geo*)?breite(ngrad)?, breedtegraad")
 _X = Vocabulary("x, x(coord|koord|pos|wgs|utm)*, *(coord|koord|point|pos)x, east*, rechts*, ost*")
 _Y = Vocabulary("y, y(coord|koord|pos|wgs|utm)*, *(coord|koord|point|pos)y, north*, hoch*, nord*")
+_AXIS = Vocabulary(*(axis.entries for axis in (_LONGITUDE, _LATITUDE, _X, _Y)))
 _POINT = Vocabulary(
     "geo*, *geom*, *coord*, *koord*, position, loca*, point, gps, lat*, lon*, xy, ubic*, "
     "shape, wkt, wkb"
@@ -65,6 +66,10 @@ class Coordinates:
         return ["" if "nan" in point else point for point in points]
 
 
+def may_hold_positions(field: str) -> bool:
+    return _AXIS.search(heading(field)) or _POINT.search(heading(field))
+
+
 def find_coordinates(
     sample: Mapping[str, Sequence[str]], read: Callable[[list[str]], Shapes]
 ) -> Coordinates | None:
@@ -98,13 +103,13 @@ def _candidates(sample: Mapping[str, Sequence[str]]) -> Iterator[tuple[Coordinat
         for x, words in sorted(headings.items(), key=lambda item: len(item[1])):
             if east.search(words) and not north.search(words):
                 for y, other in headings.items():
-                    if north.search(other) and north.without(other) == east.without(words):
+                    if north.search(other) and _AXIS.without(other) == _AXIS.without(words):
                         yield Coordinates((x, y)), east is _LONGITUDE
     for field, values in sample.items():
-        if first := next(filter(None, map(_GEOMETRY.match, values[:50])), None):
+        if first := next(filter(None, map(_GEOMETRY.match, values)), None):
             yield Coordinates((field,), is_geometry=True, epsg=first[1]), False
         elif _POINT.search(headings[field]):
-            is_json = any("[" in text for text in values[:50])
+            is_json = any("[" in text for text in values)
             x_first = is_json or _LONGITUDE_FIRST.search(headings[field])
             yield Coordinates((field,), y_first=not x_first), False
 

@@ -6,22 +6,28 @@ import numpy as np
 
 from .taxa import Taxa
 
-LEAST_ROWS = 5  # with one value; fewer may lack a trunk size by chance
-USUALLY = 0.9  # share of the identified trees that have a size, if its lack is to say anything
+LEAST_ROWS = 3  # with one value
+USUALLY = 0.75  # share of the trees that show a sign, if its lack is to say anything
 HARDLY = 0.05
+BY_CHANCE = 0.001  # how seldom so many trees may all lack it
 
 
-def mostly(values: Taxa, rows: np.ndarray) -> np.ndarray:
-    """The rows of each value that has at least half of its rows among these."""
-    return np.append(_shares(values, rows) >= 0.5, False)[values.code]
+def mostly(values: Taxa, rows: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """The rows of each value that has at least a share of its rows among these."""
+    return np.append(_shares(values, rows) >= share, False)[values.code]
 
 
-def never_measured(values: Taxa, measured: np.ndarray, identified: np.ndarray) -> np.ndarray:
-    """The rows of each value that goes with neither a trunk nor a genus, where trees have both."""
-    if not identified.any() or measured[identified].mean() < USUALLY:
-        return np.zeros(len(measured), bool)
-    empty = (_shares(values, measured | identified) <= HARDLY) & (values.counts() >= LEAST_ROWS)
-    return np.append(empty, False)[values.code] & ~measured & ~identified
+def never_shown(values: Taxa, shown: np.ndarray, trees: np.ndarray) -> np.ndarray:
+    """The rows of each value that does not go with a sign of a tree, which other trees show.
+
+    `trees` says of some rows that are known to be trees whether they show it.
+    """
+    lacking = (np.sum(~trees) + 1) / (len(trees) + 2)  # Laplace's rule of succession
+    if lacking > 1 - USUALLY:
+        return np.zeros(len(shown), bool)
+    least = max(LEAST_ROWS, np.log(BY_CHANCE) / np.log(lacking))
+    empty = (_shares(values, shown) <= HARDLY) & (values.counts() >= least)
+    return np.append(empty, False)[values.code] & ~shown
 
 
 def _shares(values: Taxa, rows: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from . import fields
+from . import fields, headings
 from .taxa import Identified, Taxa, genus_of, with_epithet
 
 
@@ -14,15 +14,16 @@ class Names:
     """The fields that the user did not choose are found."""
 
     def __init__(
-        self, table: fields.Table, rows: int, chosen: str | None, epithets: str | None
+        self, found: fields.Fields, rows: int, chosen: str | None, epithets: str | None
     ) -> None:
-        self._table, self._rows, self._chosen, self._epithets = table, rows, chosen, epithets
+        self._fields, self._table, self._rows = found, found.table, rows
+        self._chosen, self._epithets = chosen, epithets
 
     @cached_property
     def columns(self) -> dict[str, Taxa]:
         """The fields of names, the best first."""
         chosen = [self._chosen] if self._chosen else []
-        columns = self._table.columns([*chosen, *fields.name_fields(self._table)])
+        columns = self._table.columns([*chosen, *self._fields.names])
         ranked = fields.best_names(columns) if len(columns) > 1 else columns
         return {field: columns[field] for field in [*chosen, *ranked]}
 
@@ -43,7 +44,7 @@ class Names:
         if self._chosen:
             return names
         for field, others in self.columns.items():
-            if field not in (self.field, epithets) and fields.is_headed_as_names(field):
+            if field not in (self.field, epithets) and headings.is_of_names(field):
                 names = names.joined(others, _first_with_genus)
         return names
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 LONGEST_WORD = 60  # letters that are checked for slips
+YES = {"1", "y", "yes", "true", "t", "x", "j", "ja", "oui", "si", "sim"}
+NO = {"", "0", "n", "no", "false", "f", "nein", "nee", "non", "nao"}
 
 _LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "×": " x ", "·": ""})
 _APOSTROPHE_S = re.compile(r"['’]s\b")
@@ -24,10 +26,13 @@ def words_of(text: str) -> list[str]:
     >>> words_of(" Gemeine_Roß-Kastanie, Érable")
     ['gemeine', 'ross', 'kastanie', 'erable']
     """
-    text = text.casefold()
-    if not text.isascii():
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_LETTERS)))
-    return _WORD.findall(_APOSTROPHE_S.sub("s", text))
+    return _WORD.findall(_APOSTROPHE_S.sub("s", _without_accents(text.casefold())))
+
+
+def _without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_LETTERS)))
 
 
 def plain(text: str) -> str:
@@ -56,7 +61,8 @@ class Vocabulary:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        entries = (entry.strip().replace("*", r"\w*") for entry in self.entries.split(","))
+        listed = _without_accents(self.entries).split(",")
+        entries = (entry.strip().replace("*", r"\w*") for entry in listed)
         return re.compile(rf"\b(?:{'|'.join(entries)})\b")
 
     def search(self, words: str) -> bool:

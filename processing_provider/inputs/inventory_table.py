@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.inventory import fields, osm, sizes
 from ...core.inventory.reading import LIVING, Choices, Reading
+from ...core.inventory.table import sample_rows
 from ...core.inventory.taxa import Identified, Taxa, listed
 from ...core.progress import SILENT
 from ..job import Job
@@ -42,7 +43,9 @@ class InventoryTable:
 
     @cached_property
     def sample(self) -> dict[str, list[str]]:
-        sample = {f: texts for f, texts in self.layer.sample.items() if f != self._packed}
+        feature, xy = self.points
+        sample = self.layer.rows_as_text(np.unique(feature[sample_rows(xy)]))
+        sample.pop(self._packed or "", None)
         for tag in self._tags:
             sample[tag] = self.columns([tag])[tag].names.tolist()
         return sample
@@ -107,8 +110,9 @@ class InventoryTable:
         if field is None:
             return None
         if unit not in sizes.UNITS:
-            places = self._job.ground.to_lonlat(self.layer.shapes.xy[:1])
-            usual = sizes.usual_units(*places[0]) if len(places) else ()
+            usual: tuple[str, ...] = ()
+            if len(xy := self.layer.shapes.xy):
+                usual = sizes.usual_units(*self._job.ground.to_lonlat(np.median(xy, 0)[None])[0])
             living = self.columns([field])[field].take(self.reading.state == LIVING)
             unit = sizes.unit_of(field, living, usual)
             self.progress.info(

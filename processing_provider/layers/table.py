@@ -30,7 +30,7 @@ from ..plugin_info import tr
 from . import arrow
 
 SHAPEFILE_NAME_LENGTH = 10
-SAMPLE = 1000  # rows from which the meaning of fields is judged
+FIRST_ROWS = 1000
 UNDECODED = "\ufffd"
 
 
@@ -101,10 +101,11 @@ class Table:
     @cached_property
     def sample(self) -> dict[str, list[str]]:
         """The first rows of every field, as text."""
-        request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry).setLimit(SAMPLE)
-        rows = [feature.attributes() for feature in islice(self.iterate(request), SAMPLE)]
-        names = enumerate(self.fields.names())
-        return {name: [_text(_plain(row[at])) for row in rows] for at, name in names}
+        return self._as_text(QgsFeatureRequest().setLimit(FIRST_ROWS), FIRST_ROWS)
+
+    def rows_as_text(self, rows: np.ndarray) -> dict[str, list[str]]:
+        """Every field in these rows, in any order."""
+        return self._as_text(QgsFeatureRequest().setFilterFids(self.ids[rows].tolist()), len(rows))
 
     def load(self, names: Iterable[str]) -> None:
         """Read these fields in one pass, ahead of their use."""
@@ -165,6 +166,12 @@ class Table:
             if not done % 5000:
                 self.progress(0)
             yield feature
+
+    def _as_text(self, request: QgsFeatureRequest, most: int) -> dict[str, list[str]]:
+        request.setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+        rows = [feature.attributes() for feature in islice(self.iterate(request), most)]
+        names = enumerate(self.fields.names())
+        return {name: [_text(_plain(row[at])) for row in rows] for at, name in names}
 
     def _field(self, name: str) -> str:
         if field := self.find(name):

@@ -1,5 +1,6 @@
 """Inventories and streets as portals publish them, through the tools."""
 
+import numpy as np
 import pytest
 from layers import EAST, NORTH, make_layer, opened, saved, values
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
@@ -34,6 +35,7 @@ def index(run, points, lines, **options):
         ("Baumart;Längengrad;Breitengrad", "{name};{x};{y}"),
         ("name;geometry", "{name};{{'type': 'MultiPoint', 'coordinates': [[{x}, {y}]]}}"),
         ("name;Location 1", "{name};({y}, {x})"),
+        ("x_longitude,y_latitude,spp_bot", "{x},{y},{name}"),
         ("name;lon_lat", "{name};{x} {y}"),
     ],
 )
@@ -51,6 +53,19 @@ def test_a_bad_row_is_left_out_and_named(run, tmp_path, bad):
     found = run("inventorydiversity", INPUT=path, feedback=feedback)
     assert (values(found["OUTPUT"], "trees"), found["UNPLACED_COUNT"]) == ([12], 1)
     assert f"13 (name: {bad.split(',')[0]})" in feedback.textLog()
+
+
+@pytest.mark.parametrize("nowhere", [",", "0,0", "-9999,-9999"])
+def test_a_sorted_file_reads_as_a_shuffled_one(run, tmp_path, nowhere):
+    random = np.random.default_rng(0)
+    kinds = [","] * 2000 + ["Acer,"] * 4500 + ["Tilia,"] * 4500 + ["Tilia,Dead"] * 300
+    places = random.uniform((16.37, 48.2), (16.38, 48.21), (len(kinds), 2))
+    rows = [f"{nowhere},Acer,"] * 1100 + [f"{x},{y},{kind}" for (x, y), kind in zip(places, kinds)]
+    for order in rows, random.permutation(rows):
+        (tmp_path / "trees.csv").write_text("\n".join(["X,Y,a,b", *order]))
+        found = run("inventorydiversity", INPUT=tmp_path / "trees.csv")
+        counts = [found[f"{name}_COUNT"] for name in ("UNPLACED", "DEAD", "UNNAMED", "TAXON")]
+        assert counts == [1100, 300, 2000, 2]
 
 
 def test_a_national_grid_needs_its_crs(run, tmp_path):
@@ -117,8 +132,8 @@ def test_a_street_whose_name_ends_in_trail_is_a_street(run):
 
 def test_coded_statuses_are_named(run):
     feedback = QgsProcessingFeedback()
-    run("kdr", INPUT=trees(AVENUE, status=["A", "A", "R"] * 20), feedback=feedback)
-    assert "count as living trees: A (40), R (20)" in feedback.textLog()
+    run("kdr", INPUT=trees(AVENUE, status=["A", "A", "Q"] * 20), feedback=feedback)
+    assert "count as living trees: A (40), Q (20)" in feedback.textLog()
 
 
 def test_paths_are_classed_if_they_are_all_there_is_or_on_request(run):

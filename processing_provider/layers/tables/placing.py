@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import gettempdir
@@ -14,12 +15,12 @@ from qgis.core import QgsCoordinateReferenceSystem
 from ....core.errors import UserError
 from ....core.geometry import wkb
 from ....core.geometry.shapes import Shapes
-from ....core.inventory.coordinates import Coordinates, find_coordinates
+from ....core.inventory.coordinates import Coordinates, find_coordinates, may_hold_positions
 from ....core.progress import SILENT, Progress
 from ....core.storage import scratch_folder
 from ...plugin_info import tr
 from ..crs import WGS84
-from ..table import Table
+from ..table import FIRST_ROWS, Table
 from . import headers
 
 STRICT_GDAL = 3_100_000  # from which "71.5 W" is known to give no point, rather than 71.5
@@ -65,10 +66,20 @@ def shapes(found: Coordinates, table: Table) -> tuple[Shapes, np.ndarray]:
 
 def _first_with_coordinates(readings: Iterable[Table]) -> tuple[Table, Coordinates] | None:
     for table in filter(headers.has_header, readings):
-        found = find_coordinates(table.sample, _commonest_shapes)
+        found = find_coordinates(_sample(table), _commonest_shapes)
         if found and found.are_named:
             return table, found
     return None
+
+
+def _sample(table: Table) -> dict[str, list[str]]:
+    """The first rows or, if sorting has put blanks or placeholders there, rows from all over."""
+    named = list(filter(may_hold_positions, table.sample))
+    if all(2 * max(Counter(table.sample[f]).values(), default=0) < FIRST_ROWS for f in named):
+        return table.sample
+    table.load(named)
+    rows = sorted(set(zip(*(table.texts(field, strict=False) for field in named))))
+    return table.sample | dict(zip(named, map(list, zip(*rows[:: len(rows) // FIRST_ROWS + 1]))))
 
 
 def _commonest_shapes(texts: list[str]) -> Shapes:

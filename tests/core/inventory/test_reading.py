@@ -2,23 +2,27 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from streettrees.inventory import fields, sizes, status
 from streettrees.inventory.reading import Choices, Reading
+from streettrees.inventory.table import SAMPLE, sample_rows
 from streettrees.inventory.taxa import Identified, Taxa
 
 
 class Table:
-    def __init__(self, text):
+    def __init__(self, text, sampled=slice(None)):
         header, *rows = ([cell.strip() for cell in line.split("|")] for line in text.splitlines())
-        self.sample = {field: [row[at] for row in rows] for at, field in enumerate(header)}
+        self.whole = {f: np.array([row[at] for row in rows], object) for at, f in enumerate(header)}
+        self.sample = {field: texts[sampled].tolist() for field, texts in self.whole.items()}
         self.rows = len(rows)
 
     def load(self, names):
         assert set(names) <= set(self.sample)
 
     def columns(self, names):
-        return {name: Taxa.of(np.array(self.sample[name], object)) for name in names}
+        return {name: Taxa.of(self.whole[name]) for name in names}
 
 
 def read(text, **choices):
@@ -188,7 +192,7 @@ def test_the_user_overrules_the_reading():
     assert verdicts(read(text, keep="dead TREE")) == ["Acer", "stump", "?", "Tilia"]
     assert verdicts(read(text, keep="*")) == ["Acer", "?", "?", "Tilia"]
     found = verdicts(read(text, status_field="code", leave_out="R, Acer"))
-    assert found == ["not a tree", "stump", "dead", "not a tree"]
+    assert found == ["not a tree", "stump", "dead", "removed"]
 
 
 def test_what_a_tree_stands_in_does_not_make_it_something_else():
@@ -290,11 +294,11 @@ def test_codes_are_read_by_their_rows_or_else_named():
 
 
 def test_a_strange_name_that_is_never_measured_is_no_tree_but_an_unknown_one_is():
-    rows = ["Acer|30"] * 20 + ["Brush pile|0", "Unknown|", "Odd sort|12"] * 5
+    rows = ["Acer|30"] * 20 + ["Gravel bed|0", "Unknown|", "Odd sort|12"] * 5
     text = "\n".join(["species|dbh", *rows])
     assert verdicts(read(text))[20:] == ["not a tree", "?", "?"] * 5
-    assert read(text).never_measured.names.tolist() == ["Brush pile"]
-    assert verdicts(read(text, keep="brush pile"))[20:] == ["?"] * 15
+    assert read(text).never_measured.names.tolist() == ["Gravel bed"]
+    assert verdicts(read(text, keep="gravel bed"))[20:] == ["?"] * 15
     assert verdicts(read(text.replace("Acer|30", "Acer|", 10)))[20:] == ["?"] * 15
 
 
@@ -335,3 +339,28 @@ def test_sizes_are_told_from_heights_and_codes(field, values, first_cm):
         texts = table.columns([field])[field]
         diameters = sizes.diameters_cm(texts, sizes.unit_of(field, texts, ["cm"]))
         assert diameters[0] == pytest.approx(first_cm, abs=0.01)
+
+
+@settings(max_examples=10, deadline=None)
+@given(st.integers(0, 999), st.integers(1, 3000), st.integers(1, 40))
+def test_the_order_of_rows_never_changes_the_reading(seed, dead, stacked):
+    """The fields' names say nothing, and the dead may be so few that a sample misses them."""
+    random, count = np.random.default_rng(seed), 3 * SAMPLE
+    xy = random.uniform(0, 9000, (count, 2))[np.arange(count) // stacked]
+    xy[random.random(count) < 0.1] = np.nan
+    rows = np.array(["||"] * SAMPLE + ["Acer||Park", "Tilia||Street"] * SAMPLE, object)
+    rows[-dead:] = "Tilia|Dead|Street"
+
+    def found(order):
+        table = Table("\n".join(["a|b|c", *rows[order]]), sample_rows(xy[order]))
+        return np.array(verdicts(Reading(table, count, Choices())))[np.argsort(order)].tolist()
+
+    as_sorted = found(np.arange(count))
+    assert as_sorted == found(random.permutation(count))
+    assert as_sorted[SAMPLE] == "Acer (park)"
+    assert as_sorted.count("dead") == dead or dead < 20 * stacked
+
+
+def test_coordinates_are_not_names():
+    rows = (f"Acer|{1000 + row}.5" for row in range(100))
+    assert list(read("\n".join(["spc_latin|x_sp", *rows])).names.columns) == ["spc_latin"]
