@@ -215,7 +215,7 @@ def one_genus(name: str) -> list:
 
 
 def naming() -> None:
-    """With some of the trees named: those that the panel asks for, or ten draws at random."""
+    """With some of the trees named: those that the panel asks for, or 100 draws at random."""
 
     def figures(name: str, named: Sequence[int] | np.ndarray) -> list[float]:
         trees = survey(name)
@@ -241,8 +241,8 @@ def naming() -> None:
         for name in SURVEYS:
             ways = {
                 "a fifth, as asked": [survey(name).asked_fifth(fitted_without(name))],
-                "a fifth at random": survey(name).at_random(10),
-                "a tenth at random": survey(name).at_random(10, 0.1),
+                "a fifth at random": survey(name).at_random(100),
+                "a tenth at random": survey(name).at_random(100, 0.1),
             }
             for order, draws in ways.items():
                 guessed, right, sure, *rest = np.mean([figures(name, n) for n in draws], axis=0)
