@@ -17,16 +17,16 @@ from ...core.geometry.shapes import Shapes
 from ...core.review.walk import walking_order
 from ...core.storage import filling
 from ..inputs.streets import whole
-from ..inputs.tree_records import COMPARISON, COUNT, INVENTORY, SENT, TreeRecords, first_known
+from ..inputs.tree_records import COMPARISON, COUNT, INVENTORY, SENT, TreeRecords
 from ..job import Job
 from ..layers.crs import WGS84
 from ..layers.write import Column, copied_records, new_records
 from ..plugin_info import tr
 from . import visit
-from .entries import ENTRIES
+from .crew_sheet import SHEET, STOP, write_sheet
 from .field_project import write_project
 from .files import save_layer
-from .visit import LAYERS, SHEET, STOP
+from .visit import LAYERS
 
 PROJECT, GPX, PICTURES = "street-trees.qgz", "stops.gpx", "pictures"
 COPIED = (schema.STATUS, statuses.VIEW, schema.CONDITION, schema.NOTE, schema.DATE, schema.CREDIT)
@@ -54,7 +54,7 @@ def write_field_folder(job: Job, records: TreeRecords, folder: Path) -> dict[str
         save_layer(walk.in_memory("walk"), drafts / LAYERS)
         at_stops = {name: values[stops] for name, values in fields.items()}
         _write_gpx(at_stops, lonlat[stops], drafts / GPX)
-        _write_sheet(at_stops, lonlat[stops], drafts / SHEET)
+        write_sheet(at_stops, lonlat[stops], drafts / SHEET)
         write_project(drafts / PROJECT, drafts / LAYERS, job.ground.crs)
 
     km = np.hypot(*np.diff(trees.xy[stops], axis=0).T).sum() / 1000
@@ -139,19 +139,3 @@ def _write_gpx(stops: dict[str, np.ndarray], lonlat: np.ndarray, path: Path) -> 
         Column("desc", "", np.array(descriptions, object)),
     ]
     save_layer(new_records(columns, Shapes.of_points(lonlat), WGS84).in_memory("waypoints"), path)
-
-
-def _write_sheet(stops: dict[str, np.ndarray], lonlat: np.ndarray, path: Path) -> None:
-    """Its headings are those that `visit` reads back, and so are not translated."""
-    columns = {
-        STOP: stops[STOP],
-        "id": first_known(stops[statuses.ASSET_ID], stops[schema.TREE_ID]),
-        schema.STATUS: stops[schema.STATUS],
-        visit.STANDS: stops[schema.REVIEW],
-        **{name: stops[name] for name in ENTRIES},
-        "latitude": lonlat[:, 1].round(6),
-        "longitude": lonlat[:, 0].round(6),
-        **{name: stops[name] for name in (schema.PHOTO, schema.CREDIT)},
-    }
-    table = new_records([Column(name, "", values) for name, values in columns.items()], None, WGS84)
-    save_layer(table.in_memory("stops"), path)

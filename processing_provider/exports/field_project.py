@@ -29,8 +29,8 @@ from ..layers.destinations import cannot_write
 from ..plugin_info import tr
 from ..styles.counted import picture_tip, text_expression
 from ..styles.legend import DARK_GREY, GREY, Entry, by_rules, colours
+from .crew_sheet import STOP
 from .entries import CONDITIONS, ENTRIES, MAX_DBH_CM
-from .visit import STOP
 
 NULL = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # how a value map spells it
 ENTERED = (schema.REVIEW, *ENTRIES)

@@ -20,11 +20,11 @@ from ..inputs.tree_records import SENT
 from ..layers.crs import WGS84
 from ..layers.write import Column
 from ..plugin_info import tr
+from .crew_sheet import SHEET, STOP, read_sheet
 from .entries import CONDITIONS, ENTRIES, MAX_DBH_CM
 
 VERSION = 1
-LAYERS, SHEET = "trees.gpkg", "stops.xlsx"
-STOP, STANDS = "stop", "stands (yes or no)"
+LAYERS = "trees.gpkg"
 KEYS = (schema.TREE_ID, schema.NUMBER, ASSET_ID)
 MOVED_DEGREES = 2e-6  # about 0.2 m
 ANSWERS = {
@@ -58,12 +58,13 @@ def read_visit(folder: Path) -> list[Finding]:
         text = tr("{0} has no {1} from “Export trees”. Choose the folder that the crew used.")
         raise UserError(text.format(folder, LAYERS))
     to_degrees = QgsCoordinateTransform(trees.crs(), WGS84, QgsProject.instance())
-    sheet, findings = _read_sheet(folder / SHEET), []
+    stops = set(filter(None, trees.uniqueValues(trees.fields().indexOf(STOP))))
+    sheet, findings = read_sheet(folder / SHEET, stops), []
     for tree in trees.getFeatures():
         values = _values(tree)
         sent = _sent(values.get(SENT))
         name = tr("stop {0}").format(values[STOP]) if STOP in values else tr("a tree")
-        entries = _entries(sheet.get(values.get(STOP), {}), sent or {}, f"{SHEET}, {name}")
+        entries = _entries(sheet.get(values.get(STOP, 0), {}), sent or {}, f"{SHEET}, {name}")
         in_layer = {**dict.fromkeys(ENTRIES), **values}
         entries.update(_entries(in_layer, sent or {}, f"{LAYERS}, {name}"))
         place = None
@@ -91,21 +92,6 @@ def _sent(text: str | None) -> dict[str, Any] | None:
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(tr("The field “{0}” of {1} was changed.").format(SENT, LAYERS)) from error
     return sent
-
-
-def _read_sheet(path: Path) -> dict[Any, dict[str, Any]]:
-    """The filled cells of each stop. Rows may have been sorted, and others put above them."""
-    if not path.exists():
-        return {}
-    sheet = QgsVectorLayer(f"{path}|layerid=0|option:HEADERS=DISABLE", "stops", "ogr")
-    rows = [sheet.fields().names(), *(row.attributes() for row in sheet.getFeatures())]
-    cells = [[str(v).strip() if isinstance(v, (str, int, float)) else "" for v in r] for r in rows]
-    top = next((n for n, row in enumerate(cells) if STOP in map(str.lower, row)), None)
-    if top is None:
-        raise UserError(tr("{0} cannot be read, or has lost its column “{1}”.").format(path, STOP))
-    headings = [schema.REVIEW if h.lower() == STANDS else h.lower() for h in cells[top]]
-    filled = ({name: cell for name, cell in zip(headings, row) if cell} for row in cells[top + 1 :])
-    return {_number(row[STOP]): row for row in filled if STOP in row}
 
 
 def _entries(values: dict[str, Any], sent: dict[str, Any], where: str) -> dict[str, Any]:

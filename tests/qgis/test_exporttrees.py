@@ -56,9 +56,9 @@ def enter(layer, where, **entries):
             layer.changeAttributeValue(feature.id(), layer.fields().indexOf(name), value)
 
 
-def fill_sheet(folder, *rows):
+def fill_sheet(folder, *rows, header="Stop,Stands (yes or no),DBH (cm),condition"):
     """The sheet as a crew might save it: sorted anew, and under a title."""
-    lines = ["Visit of 3 May,,,", ",,,", "Stop,Stands (yes or no),DBH_cm,condition", *rows]
+    lines = ["Visit of 3 May,,,", ",,,", header, *rows]
     (folder / "sheet.csv").write_text("\n".join(lines))
     (folder / "stops.xlsx").unlink()
     gdal.VectorTranslate(str(folder / "stops.xlsx"), str(folder / "sheet.csv"))
@@ -120,11 +120,24 @@ def test_the_sheet_reads_back_as_people_fill_it_in(run, count, tmp_path):
     fill_sheet(folder, "3,maybe,,")
     with pytest.raises(UserError, match="stop 3: “maybe” is not understood as yes or no"):
         read_back(review, folder)
-    fill_sheet(folder, "3, No ,,", '1,Y,"12,5 cm",Poor', "2,,25.4,")
+    fill_sheet(folder, "3, No ,,", '1,Y,"12,5 cm",Poor', "2,n/a,25.4,-")
     read_back(review, folder)
     found = [review.value(tree_of_stop[1], name) for name in ("review", "dbh_cm", "condition")]
     assert found == ["accepted", 12.5, "poor"]
     assert [review.value(tree_of_stop[stop], "review") for stop in (2, 3)] == [None, "rejected"]
+
+
+def test_no_entry_in_the_sheet_is_dropped_without_a_word(run, count, tmp_path):
+    folder = tmp_path / "out"
+    run("exporttrees", INPUT=count, OUTPUT=folder)
+    review = CountReview(count)
+    for rows in [",yes,30,"], ["9,yes,30,"], ["1,yes,,", "1,no,,"]:
+        fill_sheet(folder, *rows)
+        with pytest.raises(UserError, match="needs the number of a stop"):
+            read_back(review, folder)
+    fill_sheet(folder, "1,yes,Tilia,30", header="stop,stands (yes or no),species,Girth")
+    with pytest.raises(UserError, match="lacks its column “dbh_cm”, and has “Girth”"):
+        read_back(review, folder)
 
 
 def test_a_visit_to_an_audits_differences_updates_the_inventory(run, tmp_path):

@@ -1,0 +1,84 @@
+"""The stops as a spreadsheet that a crew fills in. Its headings are read back, so are English."""
+
+from __future__ import annotations
+
+from itertools import count, takewhile
+from pathlib import Path
+
+import numpy as np
+from qgis.core import QgsVectorLayer
+
+from ...core import schema
+from ...core.change.statuses import ASSET_ID
+from ...core.errors import UserError
+from ...core.inventory.words import plain
+from ..inputs.tree_records import first_known
+from ..layers.crs import WGS84
+from ..layers.write import Column, new_records
+from ..plugin_info import tr
+from .entries import ENTRIES
+from .files import save_layer
+
+SHEET, STOP = "stops.xlsx", "stop"
+TO_FILL_IN = {"stands (yes or no)": schema.REVIEW, **{name: name for name in ENTRIES}}
+FOR_REFERENCE = ("id", schema.STATUS, "latitude", "longitude", schema.PHOTO, schema.CREDIT)
+BLANKS = ("-", "?", "n/a")
+
+
+def write_sheet(stops: dict[str, np.ndarray], lonlat: np.ndarray, path: Path) -> None:
+    longitude, latitude = lonlat.round(6).T
+    ids = first_known(stops[ASSET_ID], stops[schema.TREE_ID])
+    known = {**stops, "id": ids, "latitude": latitude, "longitude": longitude}
+    headings = (STOP, *FOR_REFERENCE[:2], *TO_FILL_IN, *FOR_REFERENCE[2:])
+    columns = [Column(heading, "", known[TO_FILL_IN.get(heading, heading)]) for heading in headings]
+    save_layer(new_records(columns, None, WGS84).in_memory("stops"), path)
+
+
+def read_sheet(path: Path, stops: set[int]) -> dict[int, dict[str, str]]:
+    """The filled cells of each stop, by field. Rows may have been sorted, or put under a title.
+
+    Entries that belong to no column or stop are refused, as they would be lost.
+    """
+    if not path.exists():
+        return {}
+    headings, rows = _table(path)
+    fields = {plain(heading): field for heading, field in TO_FILL_IN.items()}
+    missing = [heading for heading in TO_FILL_IN if plain(heading) not in map(plain, headings)]
+    unknown = [name for name in headings if plain(name) not in (STOP, *fields, *FOR_REFERENCE, "")]
+    if missing and unknown:
+        text = tr("{0} lacks its column “{1}”, and has “{2}”. Put the heading back.")
+        raise UserError(text.format(path, missing[0], unknown[0]))
+
+    stop_of = {str(stop): stop for stop in stops}
+    filled: dict[int, dict[str, str]] = {}
+    for row in rows:
+        cells = {plain(heading): cell for heading, cell in zip(headings, row) if cell}
+        if not (entries := {fields[name]: cells[name] for name in fields if name in cells}):
+            continue
+        stop = stop_of.get(cells.get(STOP, "").removesuffix(".0"))
+        if stop is None and "id" in cells and STOP in cells:
+            continue  # its tree was deleted from the layer
+        if stop is None or filled.setdefault(stop, entries) != entries:
+            text = tr(
+                "{0}: the row “{1}” needs the number of a stop that no other row has. "
+                "Add new trees on the map."
+            )
+            raise UserError(text.format(path, ", ".join(list(filter(None, row))[:4])))
+    return filled
+
+
+def _table(path: Path) -> tuple[list[str], list[list[str]]]:
+    """The headings and the rows below them, from the first sheet that has a column of stops."""
+    sheets = (QgsVectorLayer(f"{path}|layerid={n}|option:HEADERS=DISABLE") for n in count())
+    for sheet in takewhile(QgsVectorLayer.isValid, sheets):
+        rows = [sheet.fields().names(), *(row.attributes() for row in sheet.getFeatures())]
+        texts = [list(map(_text, row)) for row in rows]
+        for top, row in enumerate(texts):
+            if STOP in map(plain, row):
+                return row, texts[top + 1 :]
+    raise UserError(tr("{0} cannot be read, or has lost its column “{1}”.").format(path, STOP))
+
+
+def _text(cell: object) -> str:
+    text = str(cell).strip() if isinstance(cell, (str, int, float)) else ""
+    return "" if text.lower() in BLANKS else text
