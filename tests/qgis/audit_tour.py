@@ -68,8 +68,10 @@ def choose_from_the_menu(text):
 
 def run_dialog(tool, **parameters):
     """Open a tool filled in, click Run, and wait for its layers."""
+    QTest.qWait(200)  # see `pause` in desktop_tour.py
     dialog = processing.createAlgorithmDialog(f"streettrees:{tool}", parameters)
     dialog.show()
+    QTest.qWait(200)
     QTest.mouseClick(dialog.runButton(), LEFT)
     log = dialog.findChild(QTextEdit, "txtLog")
     wait_until(lambda: dialog.results() or "failed" in log.toPlainText())

@@ -1,6 +1,7 @@
 """Run inside the QGIS desktop application by test_desktop.py: a new user's first steps."""
 
 import faulthandler
+import gc
 import json
 import os
 import sys
@@ -28,6 +29,14 @@ def wait_until(condition):
         assert time.monotonic() < deadline
         QgsApplication.processEvents()
         time.sleep(0.01)
+
+
+def pause():
+    """As a user does. PyQt hears of an object's death on another thread by a queued event, and if
+    that comes late, it takes a new object at the same address for dead."""
+    gc.collect()
+    utils.iface.mapCanvas().waitWhileRendering()
+    QgsApplication.processEvents()
 
 
 def menus():
@@ -70,6 +79,7 @@ def run_in_the_background():
         "streettrees:moransi", {"INPUT": cells.id(), "FIELD": "shannon_std"}
     )
     dialog.show()
+    pause()
     dialog.runAlgorithm()
     wait_until(
         lambda: dialog.results() or "failed" in dialog.findChild(QTextEdit, "txtLog").toPlainText()
@@ -162,13 +172,17 @@ def tour():
     sys.excepthook = note
     utils.showException = lambda *error, **_: note(*error[:3])
     try:
-        install()
-        open_every_dialog()
-        run_in_the_background()
-        run_batch_rows()
-        edit_a_copy_of_a_model()
-        clear_the_cache_from_the_options()
-        reload()
+        for step in (
+            install,
+            open_every_dialog,
+            run_in_the_background,
+            run_batch_rows,
+            edit_a_copy_of_a_model,
+            clear_the_cache_from_the_options,
+            reload,
+        ):
+            step()
+            pause()
     except Exception:
         note(*sys.exc_info())
     (FOLDER / "seen.json").write_text(json.dumps(seen))
