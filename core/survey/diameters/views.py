@@ -48,25 +48,37 @@ def measure_views(
     sigma = reach * np.abs(left - beside)
 
     off = above_ground - BREAST_HEIGHT_M
-    nearby = np.exp(-0.5 * (off / BAND_M) ** 2) + 1e-12
-    believed = np.where(edges.clear >= CLEAR, edges.clear / sigma**2, 0)
-    weight = np.where(np.abs(off) <= REACH_M, nearby * believed, 0)
+    nearby = _nearby(off) + 1e-12
+    weight, believed = row_weights(edges, off), _believed(edges)
     lean = _slope(above_ground, reach * (left + right) / 2, np.where(np.abs(off) < 1, believed, 0))
     # The GPS fixes lengths along the road, and a wrong focal length scales those across it. A
     # trunk's width lies along the road when it is abreast, and across the road when it is ahead.
-    across_road = np.cos(_mean((left + right) / 2, nearby)) ** 2
+    across_road = np.cos(row_means((left + right) / 2, nearby)) ** 2
     return Views(
-        diameter_m=_mean(diameter, weight) / np.hypot(1, lean),
-        edge_sigma_m=_mean(sigma, weight),
+        diameter_m=row_means(diameter, weight) / np.hypot(1, lean),
+        edge_sigma_m=row_means(sigma, weight),
         range_sigma=range_sigma_m / range_m,
         lens_sigma=model.focal_sigma * across_road,
-        staked=_mean(edges.staked, nearby),
-        forked=_mean(edges.forked, nearby),
+        staked=row_means(edges.staked, nearby),
+        forked=row_means(edges.forked, nearby),
         range_m=range_m,
     )
 
 
-def _mean(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def row_weights(edges: Edges, off_m: np.ndarray) -> np.ndarray:
+    """For measuring at a height that each row is `off_m` above; 0 for a row that is of no use."""
+    return np.where(np.abs(off_m) <= REACH_M, _nearby(off_m) * _believed(edges), 0)
+
+
+def _nearby(off_m: np.ndarray) -> np.ndarray:
+    return np.exp(-0.5 * (off_m / BAND_M) ** 2)
+
+
+def _believed(edges: Edges) -> np.ndarray:
+    return np.where(edges.clear >= CLEAR, edges.clear / edges.sigma**2, 0)
+
+
+def row_means(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Along each row; NaN without weight."""
     with np.errstate(invalid="ignore"):
         return (values * weight).sum(axis=1) / weight.sum(axis=1)
@@ -74,5 +86,5 @@ def _mean(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def _slope(x: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Of each row's weighted least-squares line, or about 0 where its x span under 10 cm."""
-    x, y = x - _mean(x, weight)[:, None], y - _mean(y, weight)[:, None]
-    return _mean(x * y, weight) / (_mean(x**2, weight) + 0.03**2)
+    x, y = x - row_means(x, weight)[:, None], y - row_means(y, weight)[:, None]
+    return row_means(x * y, weight) / (row_means(x**2, weight) + 0.03**2)

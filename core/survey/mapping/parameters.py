@@ -40,6 +40,8 @@ class Adjustment:
     scales_px: tuple[float, ...] = (30, 12, 5, 2.5, 1.5, 1, 1)  # of Cauchy's loss, at each step
     overconfidence: float = 3.0  # of the focal length's sigma; from real, straight drives
     least_focal_ratio: float = 0.02
+    straight_ratio: float = 0.1  # a vaguer focal length is set by the tracks' drift, not by turns,
+    drifted_ratio: float = 0.28  # and has this sigma; from rendered, straight drives
     overruling_sigmas: float = 3.0  # from which the pictures contradict a stated lens
     heading_rad: float = 0.005  # of an adjusted frame, beside its neighbours
     road_m: float = 10.0  # either way, over which the road's slope is taken
@@ -152,6 +154,26 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class Roundness:
+    """The lens from the trunks' traced edges. Set on rendered drives."""
+
+    sure_ratio: float = 0.04  # a focal length with a smaller sigma is not checked
+    vague_ratio: float = 0.07  # and one with a greater is a guess
+    overruling_sigmas: float = 1.5  # from which the trunks contradict a guess; real drives set it
+    preset_sigmas: float = 2.5  # and any other lens
+    farthest_m: float = 30.0
+    bearing_rad: float = 0.003  # the standard error of a trunk's middle,
+    place_m: float = 0.05  # and more for a near one
+    width_sigmas: float = 0.6  # of the edges' sigma: the part that changes from frame to frame
+    width_ratio: float = 0.03  # and more for a wide trunk
+    tail: float = 4.0  # degrees of freedom of both errors
+    # Prior sigmas
+    distortion: float = 0.3  # about bundle adjustment's
+    margin_sigmas: float = 0.3  # by which all edges are traced too wide or too narrow
+    oval_ratio: float = 0.08  # of what mimics a wrong focal length, as motion blur does. Assumed.
+
+
+@dataclass(frozen=True)
 class Merging:
     """When two tracks are one tree: on one pass, and on two."""
 
@@ -214,6 +236,7 @@ class Parameters:
     tracking: Tracking = Tracking()
     multi_view: MultiView = MultiView()
     calibration: Calibration = Calibration()
+    roundness: Roundness = Roundness()
     merging: Merging = Merging()
     filtering: Filtering = Filtering()
     photo_filtering: Filtering = Filtering(near_share=0.7, far_weight=0.7)

@@ -16,6 +16,7 @@ from .multi_view import PHOTOS, VIDEO, associate_views
 from .odometry.estimate import estimate_camera
 from .parameters import Parameters
 from .rays import Poses, Rays
+from .roundness import calibrate_lens
 from .tracker import track_boxes
 from .tree_filter import CANDIDATE, NOTHING, judge
 from .triangulation import Triangulation, triangulate
@@ -49,11 +50,16 @@ def map_stream(
     if len(seen.time) < 2:
         return StreamMap(candidates, candidate_of_box, path, range_m, range_sigma)
 
-    poses = Poses.along(route, seen.time, p.noise)
-    model, poses = estimate_camera(stream, seen.number, poses, p, progress.part(0, 0.7))
+    model, fit_poses = estimate_camera(
+        stream, seen.number, Poses.along(route, seen.time, p.noise), p
+    )
+    poses = fit_poses(model, progress.part(0, 0.5))
     if boxes.any():
         track = _associate(Rays.through(seen, poses, model, p.noise), poses, model, p)
         if poses.adjusted.any():
+            focal, model = model.focal, calibrate_lens(seen, poses, model, track, p)
+            if model.focal != focal:
+                poses = fit_poses(model, progress.part(0.5, 0.8))
             model = calibrate_ground(seen, poses, model, track, p)
         else:
             model = calibrate(seen, poses, model, stream.camera.lens is not None, track, p)

@@ -6,6 +6,7 @@ pictures give each turn far better, and with the GPS they show the focal length.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -23,9 +24,12 @@ FEWEST_DIRECTIONS = 3  # frames whose pictures show the way of travel, to do wit
 
 
 def estimate_camera(
-    stream: CameraStream, frames: np.ndarray, poses: Poses, p: Parameters, progress: Progress
-) -> tuple[CameraModel, Poses]:
-    """`poses` are the GPS's for these `frames` of the source, and stand if features are few."""
+    stream: CameraStream, frames: np.ndarray, poses: Poses, p: Parameters
+) -> tuple[CameraModel, Callable[[CameraModel, Progress], Poses]]:
+    """The camera's model, and a function that fits the poses for that or a better one.
+
+    `poses` are the GPS's for these `frames` of the source, and stand if features are few.
+    """
     model = CameraModel.nominal(stream.camera, stream.detections.size)
     count, tracks, facing_known = len(poses.place), stream.features, stream.camera.facing in FACINGS
     travel = np.full(count, np.nan)
@@ -42,7 +46,7 @@ def estimate_camera(
         elif stream.compass is not None:
             model = model._replace(yaw=compass_yaw(stream.compass[frames], poses.heading))
 
-    if tied_frames(tracks, count)[1:].mean() >= TIED_SHARE:
-        model = fit_lens(tracks, poses, model, stream.camera.lens is not None, p)
-        poses = fit_poses(tracks, poses, model, p, progress)
-    return model, poses
+    if tied_frames(tracks, count)[1:].mean() < TIED_SHARE:
+        return model, lambda *_: poses
+    model = fit_lens(tracks, poses, model, stream.camera.lens is not None, p)
+    return model, lambda model, progress: fit_poses(tracks, poses, model, p, progress)

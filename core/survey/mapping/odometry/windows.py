@@ -71,8 +71,10 @@ def fit_lens(
 
     zoom = np.log(fitted.focal / model.focal)
     sigma = float(np.hypot(p.overconfidence * bundle.shared_sigma[LOG_FOCAL], p.least_focal_ratio))
+    if sigma > p.straight_ratio:
+        sigma = p.drifted_ratio
     if not stated or abs(zoom) > p.overruling_sigmas * np.hypot(sigma, model.focal_sigma):
-        return fitted._replace(focal_sigma=min(sigma, UNKNOWN_LENS.sigma))
+        return fitted._replace(focal_sigma=sigma)
     share = sigma**2 / (sigma**2 + model.focal_sigma**2)  # of the way back to the stated lens
     sigma = float(model.focal_sigma * np.sqrt(share))
     return fitted.zoomed(np.exp(-share * zoom))._replace(focal_sigma=sigma)
