@@ -17,6 +17,9 @@ MARGIN_M = 50.0  # the area reaches this far beyond its outermost rows
 HULL = (500.0, 185.0)  # a little over 180, so that a gap in a single row of trees is inside
 ENCLOSURE = (2500.0, 75.0)  # under 90, so that the corner of a neighbouring town is not
 FRINGE_M = 300.0  # streets that end this near the area are the town's own outskirts
+# Where they carry on into a neighbour's area, it ends at the last rows, short gaps in them apart.
+EDGE_M = 15.0
+EDGE_HULLS = ((150.0, 190.0), (500.0, 178.0))
 
 
 @dataclass(frozen=True)
@@ -35,26 +38,28 @@ class Area:
         >>> block.contains(np.array([[200.0, 200], [430, 0], [600, 200]])).tolist()
         [True, True, False]
         """
-        inside = _near(xy, self.rows, MARGIN_M)
-        for radius, angle in HULL, ENCLOSURE:
-            asked = np.flatnonzero(~inside)
-            if len(asked):
-                gaps = _widest_gap(xy[asked], _thinned(self.rows, radius / 20), radius)
-                inside[asked] = gaps <= np.radians(angle)
-        return inside
+        return self._reaches(xy, MARGIN_M, HULL)
 
     def beyond(self, xy: np.ndarray) -> np.ndarray:
         """Which places on a street network lie beyond the area.
 
         By hysteresis: a place outside counts only where the network carries on well past the area.
         """
-        outside = np.flatnonzero(~self.contains(xy))
-        beyond = np.zeros(len(xy), bool)
-        if not len(outside):
-            return beyond
-        far = outside[~_near(xy[outside], _thinned(self.rows, MARGIN_M / 2), FRINGE_M)]
-        beyond[outside] = _near(xy[outside], _thinned(xy[far], MARGIN_M), 1.5 * FRINGE_M)
+        far = xy[~_near(xy, _thinned(self.rows, FRINGE_M / 3), FRINGE_M / 2)]  # a quick sieve
+        far = far[~_near(far, _thinned(self.rows, MARGIN_M / 2), FRINGE_M)]
+        far = far[~self.contains(far)]
+        beyond = _near(xy, _thinned(far, MARGIN_M), 1.5 * FRINGE_M)
+        beyond[beyond] = ~self._reaches(xy[beyond], EDGE_M, *EDGE_HULLS)
         return beyond
+
+    def _reaches(self, xy: np.ndarray, margin: float, *hulls: tuple[float, float]) -> np.ndarray:
+        inside = _near(xy, self.rows, margin)
+        for radius, angle in *hulls, ENCLOSURE:
+            asked = np.flatnonzero(~inside)
+            if len(asked):
+                gaps = _widest_gap(xy[asked], _thinned(self.rows, radius / 20), radius)
+                inside[asked] = gaps <= np.radians(angle)
+        return inside
 
 
 def _thinned(xy: np.ndarray, cell: float) -> np.ndarray:

@@ -58,7 +58,7 @@ class Coverage:
         self._streets = streets
         matched, sides = _map_match(streets, route, eligible, progress)
         self._limits = {
-            side: _stretches(
+            side: stretches(
                 streets, matched.line[sides & side > 0], matched.along[sides & side > 0]
             )
             for side in (LEFT, RIGHT)
@@ -97,16 +97,22 @@ def _map_match(
     return matched, np.where(agreement(matched) > 0, sides, np.array([0, RIGHT, LEFT, BOTH])[sides])
 
 
-def _stretches(streets: Lines, line: np.ndarray, along: np.ndarray) -> np.ndarray:
+def stretches(
+    streets: Lines,
+    line: np.ndarray,
+    along: np.ndarray,
+    step: float = STEP_M,
+    least: float = GAP_M / 2,
+) -> np.ndarray:
     """Steps joined into stretches: their starts and ends in turn, as chainage."""
     order = np.lexsort([along, line])
     line, along = line[order], along[order]
     begins = (np.diff(line, prepend=-1) != 0) | (np.diff(along, prepend=0) > GAP_M)
     line, start, end = line[begins], along[begins], along[np.roll(begins, -1)]
     length = streets.length[line]
-    start, end = start - STEP_M / 2, end + STEP_M / 2
+    start, end = start - step / 2, end + step / 2
     # Crossing a junction brushes the streets that leave it, which is not surveying them.
-    driven = end - start >= np.minimum(GAP_M / 2, length / 2)
+    driven = end - start >= np.minimum(least, length / 2)
     start, end = (
         np.where(start < GAP_M / 2, 0, start),
         np.where(length - end < GAP_M / 2, length, end),

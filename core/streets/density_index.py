@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M
 from . import network
 from .categories import BREAKS, categorise, trees_per_km
 from .coverage import BOTH, LEFT, SIDE_NAMES, Surveyed, side_of
+from .edges import Beyond
 from .kinds import is_placeholder
 from .segments import BEYOND, BRIDGE, NOT_SEEN, REPEAT, Segments, Streets, cut_streets
 from .setback import in_first_row
@@ -21,7 +22,6 @@ from .setback import in_first_row
 __all__ = ["StreetIndex", "Streets", "street_index"]
 
 POOL_LENGTH_M = 300.0
-AREA_STEP_M = 100.0  # a segment is tested against an inventory's area this often
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def street_index(
     segment_length: float = SEGMENT_LENGTH_M,
     pool_length: float = POOL_LENGTH_M,
     row_distance: float = 0,
-    beyond: Callable[[np.ndarray], np.ndarray] | None = None,
+    beyond: Beyond | None = None,
     limits: Sequence[float] = BREAKS,
     progress: Progress = SILENT,
 ) -> StreetIndex:
@@ -58,9 +58,9 @@ def street_index(
     Without a `route` every roadside was seen. With one, the trees of an inventory count only on
     the roadsides that it saw, whereas trees `from_drive` were seen wherever its GPS put them.
     A row that follows a street counts up to `row_distance`. Segments without trees are not classed
-    if they are bridges, or if most of their places are `beyond` the inventory.
+    if they are bridges, or lie `beyond` the inventory.
     """
-    segments = cut_streets(streets, route, segment_length, progress.part(0, 0.2))
+    segments = cut_streets(streets, route, beyond, segment_length, progress.part(0, 0.2))
     lines, street, seen = segments.lines, segments.street, segments.seen
     name = _names(streets)[street]
     usual = _usual_sides(segments, name, progress.part(0.2, 0.4))
@@ -94,7 +94,7 @@ def street_index(
     count = np.bincount(located.line[counts], minlength=len(lines))
     left = np.bincount(located.line[counts & (side == LEFT)], minlength=len(lines))
 
-    reason = _reasons(streets, segments, usual == 0, seen == 0, count == 0, beyond)
+    reason = _reasons(streets, segments, usual == 0, seen == 0, count == 0)
     classed = np.flatnonzero(reason == "")
     sides, seen = (np.where(reason == "", values, 0) for values in (sides, seen))
     pool = np.zeros(len(lines), int)
@@ -133,26 +133,15 @@ def _reasons(
     sideless: np.ndarray,
     unseen: np.ndarray,
     treeless: np.ndarray,
-    beyond: Callable[[np.ndarray], np.ndarray] | None,
 ) -> np.ndarray:
     """Why each segment is not classed, or ""."""
     reason = segments.excluded.copy()
     reason[(reason == "") & sideless] = REPEAT
     reason[(reason == "") & unseen] = NOT_SEEN
-    if beyond is not None:
-        reason[_mostly(beyond, segments.lines, np.flatnonzero((reason == "") & treeless))] = BEYOND
+    reason[(reason == "") & treeless & segments.outside] = BEYOND
     if streets.bridge is not None:
         reason[(reason == "") & treeless & streets.bridge[segments.street]] = BRIDGE
     return reason
-
-
-def _mostly(
-    test: Callable[[np.ndarray], np.ndarray], lines: Lines, asked: np.ndarray
-) -> np.ndarray:
-    """Which of all the lines are `asked` about, and pass the test for most of their length."""
-    line, along = lines.stations(AREA_STEP_M, asked)
-    passed = line[test(lines.at(line, along))] if len(line) else line
-    return 2 * np.bincount(passed, minlength=len(lines)) > np.bincount(line, minlength=len(lines))
 
 
 def _fields(

@@ -10,6 +10,7 @@ from ..geometry.linear_referencing import HAIR_M, Lines, divide
 from ..geometry.shapes import Shapes
 from ..progress import Progress
 from .coverage import BOTH, Coverage, Surveyed
+from .edges import Beyond, stretches_beyond
 from .network import SCALE_ERROR
 from .overlaps import overlaps
 
@@ -44,16 +45,23 @@ class Segments:
     street: np.ndarray  # the feature that each is cut from
     seen: np.ndarray  # roadsides, as a bit mask
     excluded: np.ndarray  # the reason for which it takes no part at all, or ""
+    outside: np.ndarray  # the inventory's area
 
 
 def cut_streets(
-    streets: Streets, route: Surveyed | None, segment_length: float, progress: Progress
+    streets: Streets,
+    route: Surveyed | None,
+    beyond: Beyond | None,
+    segment_length: float,
+    progress: Progress,
 ) -> Segments:
-    """Cut where a repeat or the survey begins or ends, and where a line is long."""
+    """Cut where a repeat, the survey or the inventory begins or ends, and where a line is long."""
     lines, street, excluded = _without_repeats(streets, progress.part(0, 0.5))
     eligible = excluded == ""
     coverage = None if route is None else Coverage(lines, route, progress.part(0.5, 1), eligible)
+    edges, carry_on = stretches_beyond(lines, np.flatnonzero(eligible), beyond)
     marks = np.empty(0) if coverage is None else coverage.limits()
+    marks = np.append(marks, edges) if carry_on else marks
     line, start, end = _split(lines, marks, (lines.length > HAIR_M) | (excluded == STRAY))
     seen = np.full(len(line), BOTH) if coverage is None else coverage.sides(line, (start + end) / 2)
     seen = np.where(eligible[line], seen, 0)
@@ -62,7 +70,8 @@ def cut_streets(
     piece, first, last = divide(end - start, np.where(long, np.floor(steps + 0.49), 1))
     line, start = line[piece], start[piece]
     cut = lines.take(line) if np.diff(line).all() else lines.cut(line, start + first, start + last)
-    return Segments(cut, street[line], seen[piece], excluded[line])
+    outside = _within(edges, lines, line, start + first, start + last)
+    return Segments(cut, street[line], seen[piece], excluded[line], outside)
 
 
 def _without_repeats(streets: Streets, progress: Progress) -> tuple[Lines, np.ndarray, np.ndarray]:
@@ -81,8 +90,15 @@ def _without_repeats(streets: Streets, progress: Progress) -> tuple[Lines, np.nd
         return lines, street, excluded
     marks = (lines.start[repeating] + [start, end]).T.ravel()
     line, start, end = _split(lines, marks, np.ones(len(lines), bool))
-    repeated = np.searchsorted(marks, lines.start[line] + (start + end) / 2) % 2 == 1
+    repeated = _within(marks, lines, line, start, end)
     return lines.cut(line, start, end), street[line], np.where(repeated, REPEAT, excluded[line])
+
+
+def _within(
+    limits: np.ndarray, lines: Lines, line: np.ndarray, start: np.ndarray, end: np.ndarray
+) -> np.ndarray:
+    """Which pieces lie in the stretches that start and end in turn at these limits of chainage."""
+    return np.searchsorted(limits, lines.start[line] + (start + end) / 2) % 2 == 1
 
 
 def _welded(lines: Shapes) -> Shapes:

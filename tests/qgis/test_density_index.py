@@ -127,7 +127,7 @@ def test_cambridge(run, data, tmp_path):
         OUTPUT=tmp_path / "index.gpkg",
     )
     result = opened(results["OUTPUT"])
-    assert result.featureCount() == 2642
+    assert 2642 <= result.featureCount() < 2660  # a few are cut at the city's edge
     assert sum(filter(None, values(result, "trees"))) == results["TREE_COUNT"] > 14_000
     assert results["TREE_COUNT"] + results["LEFT_OUT"] == 28_646
     assert min(Counter(filter(None, values(result, "category"))).values()) > 200

@@ -103,10 +103,32 @@ def test_streets_beyond_the_area_are_unsurveyed_and_a_bare_quarter_within_is_not
     planted = in_town & (np.abs(middles - 1500).max(axis=1) > hole)
     trees = np.vstack([corners[planted] + (x, 6) for x in range(5, 100, 10)])
     town = streets(*np.stack([corners, corners + np.array([100, 0])], axis=1))
-    found = np.array(outcome(street_index(trees, town, beyond=Area.of(trees).beyond)))
+    index = street_index(trees, town, beyond=Area.of(trees).beyond)
+    found = np.array(outcome(index))
+    in_town, planted = in_town[index.street], planted[index.street]
     assert "beyond the inventory" not in found[in_town]
-    assert set(found[middles[:, 0] > 3100]) == {"beyond the inventory"}
+    assert (index.fields["length_m"][~in_town & (found != "beyond the inventory")] <= 20).all()
     assert "Very Low" in found[in_town & ~planted]
+
+
+def test_a_street_is_classed_up_to_where_the_inventory_ends():
+    across = [[(-600, y), (600, y)] for y in (0, 100, 200)]
+    trees = np.vstack([row(y + side, 40, -600, 0) for y in (0, 100, 200) for side in (-6, 6)])
+    town = streets(*across, [(35, 10), (35, 190)])
+    index = street_index(trees, town, beyond=Area.of(trees).beyond)
+    assert outcome(index) == ["Very Good", "beyond the inventory"] * 3 + ["beyond the inventory"]
+    assert index.fields["length_m"][:6] == pytest.approx([600] * 6, abs=15)
+
+
+def test_gaps_between_the_trees_of_a_street_at_the_edge_are_surveyed():
+    town, trees = streets(MAIN, [(300, -20), (300, -900)]), row(6, 7, -50, 650)
+    index = street_index(trees, town, beyond=Area.of(trees).beyond)
+    assert outcome(index) == ["Very Low", "beyond the inventory"]
+
+
+def test_a_lone_street_with_trees_at_one_end_stays_whole():
+    trees = row(6, 20, 0, 100)
+    assert outcome(street_index(trees, streets(MAIN), beyond=Area.of(trees).beyond)) == ["Very Low"]
 
 
 def test_the_outskirts_of_a_towns_own_streets_are_classed():
