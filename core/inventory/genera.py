@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .words import Speller, words_of
+from .words import Speller, Vocabulary, words_of
 
 HEAD_FIRST = {"French", "Spanish and Catalan", "Italian", "Portuguese", "Polish and Czech"}
 COMPOUNDING = {"German", "Dutch", "Nordic"}  # "Spitzahorn" ends in the name of its genus
@@ -18,6 +19,21 @@ SHORTEST_MISSPELT = 5  # letters; shorter words are one slip away from too much
 LONG_WORD = 11  # letters
 LONG_NAME = 8  # letters of a common name that is still known with a slip
 _TREE = ("tree", "baum", "boom", "s", "n")  # endings, plurals included, that add nothing
+_SOUNDS = str.maketrans("kyjz", "ciis", "h")
+_SILENT = re.compile(r"(.)(?=\1)|a(?=e)|(on|um|us|os)$")
+# Settlers named the trees of the tropics and the south after those of home.
+_NORTHERN = {
+    *("Abies", "Acer", "Alnus", "Betula", "Carya", "Castanea", "Cladrastis", "Cornus", "Corylus"),
+    *("Fagus", "Fraxinus", "Juglans", "Larix", "Malus", "Morus", "Olea", "Picea", "Pinus"),
+    *("Populus", "Prunus", "Pyrus", "Quercus", "Salix", "Syringa", "Taxus", "Tilia", "Ulmus"),
+}
+_SOUTHERN = Vocabulary(
+    "australia*, queensland, tasmania*, illawarra, moreton, norfolk, zealand, caledonian?, fiji*,"
+    "africa*, cape, natal, transvaal, rhodesian, guinea, madagascar, brazil*, chile*, guiana,"
+    "amazon*, jamaica*, barbados, west indian?, java*, malabar, malay*, philippine, manila, ceylon,"
+    "burm(a|ese), bengal, tropical"
+)
+_UNLIKE = ("false", "mock", "bastard", "poison")
 
 
 class Genus(NamedTuple):
@@ -68,6 +84,23 @@ def respelt(word: str) -> str:
     return near.pop() if len(near) == 1 else ""
 
 
+def is_likely_slip(word: str, genus: str) -> bool:
+    """Whether a word is sooner this genus misspelt than another that the table lacks.
+
+    It is if the genus is planted widely enough to have a common name, or if the two sound alike.
+
+    >>> is_likely_slip("acocanthera", "Acokanthera"), is_likely_slip("mutisia", "Matisia")
+    (True, False)
+    """
+    sounds = {_SILENT.sub("", text.translate(_SOUNDS)) for text in (word, genus.lower())}
+    return genus in _familiar() or len(sounds) == 1 or sorted(word) == sorted(genus.lower())
+
+
+@cache
+def _familiar() -> set[str]:
+    return {genus for genus, _ in _common_names().values()}
+
+
 @cache
 def _genus_speller() -> Speller:
     return Speller(name.lower() for name in GENERA)
@@ -106,7 +139,9 @@ def _english_names() -> dict[str, str]:
 
 
 def listed_phrase(words: list[str]) -> bool:
-    """Whether these words begin with a common name of several words, as "acacia del japon" does."""
+    """Whether words that begin with a genus are a common name: "acacia del japon", "mimosa"."""
+    if len(words) == 1:
+        return words[0] in _common_names() and not _common_names()[words[0]][0]
     sizes = range(2, min(len(words), LONGEST_NAME) + 1)
     return any("".join(words[:size]) in _common_names() for size in sizes)
 
@@ -132,9 +167,11 @@ def common_name(words: list[str]) -> CommonName | None:
     nouns = [
         word
         for before, word, after in zip(["", *words], words, [*words[1:], ""])
-        if before != "false" and after not in ("leaved", "leafed")
+        if before not in _UNLIKE and after not in ("leaved", "leafed")
     ]
     head = next(filter(None, map(_head, reversed(nouns))), None)
+    if head and head.genus in _NORTHERN and _SOUTHERN.search(" ".join(words)):
+        return CommonName("", generic=False)
     return head and CommonName(head.genus, alone and head.generic)
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from .genera import GENERA, common_name, listed_phrase, respelt, respelt_common_name
+from .genera import GENERA, common_name, is_likely_slip, listed_phrase, respelt, respelt_common_name
 from .status import reason_of
 from .words import Vocabulary, plain, without_cultivar, words_of
 
@@ -38,7 +39,10 @@ _NO_EPITHET = {
 _OPEN_SPECIES = {"sp", "spp", "spec", "species"}
 _LATIN_EPITHET = re.compile(r"[a-z]{2,}(a|us|um|is|i|ns|ense|ale|are|es|or|ur|on|ae|er|x)")
 _LATIN_GENUS = re.compile(r"[a-z]{2,}(a|[^o]us|[^a]um|[iy]s|on|ops|x|e|os|as|es|er)")
-_LIKELY_A_GENUS = re.compile(r"[a-z]{4,}(a|[^o]us|[^aei]um|[iy]s|[^i]on|ops|[aeiy]x)")
+_LIKELY_A_GENUS = re.compile(  # but not with the endings of Romance words, as "plantada" has
+    r"(?!.*(ad|[^o]id|iv|eir|[^h]er|ace|os|ur|ond|uol|ill)a$|.*((medi|et)um|oma|oon)$)"
+    r"[a-z]{4,}(a|[^o]us|[^a]um|[iy]s|[^it]on|ops|[aeiy]x|[io]des|ites|(ch|th|ph|yn|yl)[a-z]?e)"
+)
 _PLAINLY_A_GENUS = re.compile(
     r"[a-z]{3,}([^c]ia|aea|ella|dendron|xyl(on|um)|carp(a|us)|anth(us|es|era)|erm(a|um)|opsis"
     r"|phyll(a|um)|pterys|stachys|phora|stemon|panax|ptera)"
@@ -71,13 +75,19 @@ def parse(text: str) -> Name:
     in_order = [word for words in reversed(parts) for word in words]
     common = common_name(in_order)
     if not common and whole_name(text):
-        if (len(first) == 1 or _has_epithet(first)) and respelt(first[0]):
-            return _binomial(respelt(first[0]), first)
+        if genus := _misspelt_genus(first):
+            return _binomial(genus, first)
         common = None if _has_epithet(first) else respelt_common_name(in_order)
     if not common:
         return Name()
     specific = common.genus and not common.generic
     return Name(common.genus, _tidied(without_cultivar(text).strip(" ,:")) if specific else "")
+
+
+def _misspelt_genus(words: list[str]) -> str:
+    genus = respelt(words[0]) if len(words) == 1 or _has_epithet(words) else ""
+    is_no_genus = _has_epithet(words) and not _LATIN_GENUS.fullmatch(words[0])
+    return genus if genus and (is_no_genus or is_likely_slip(words[0], genus)) else ""
 
 
 def whole_name(text: str) -> str:
@@ -110,12 +120,19 @@ def _has_epithet(words: list[str]) -> bool:
     )
 
 
-def parse_unlisted(text: str, among_bare_genera: bool) -> Name:
-    """Among botanical names, one of Latin form has a true genus although the table lacks it."""
+def parse_unlisted(text: str, present: Container[str], all_latin: bool) -> Name:
+    """Among botanical names, one of Latin form has a true genus although the table lacks it.
+
+    One letter from a genus that is `present` in the same inventory, it is that genus. A bare word
+    needs a plainer form unless the other names are `all_latin`.
+    """
     words = next(iter(_parts(text)), [])
     if not words or not whole_name(text) or not whole_name(words[0]) or common_name(words[:1]):
         return Name()
-    bare_form = _LIKELY_A_GENUS if among_bare_genera else _PLAINLY_A_GENUS
-    form = _LATIN_GENUS if _has_epithet(words) else bare_form
-    is_latin = form.fullmatch(words[0]) and (len(words) == 1 or _has_epithet(words))
+    if len(words) > 1 and not _has_epithet(words):
+        return Name()
+    if (genus := respelt(words[0])) in present:
+        return _binomial(genus, words)
+    form = _LATIN_GENUS if len(words) > 1 else _PLAINLY_A_GENUS
+    is_latin = form.fullmatch(words[0]) or (all_latin and _LIKELY_A_GENUS.fullmatch(words[0]))
     return _binomial(words[0].capitalize(), words) if is_latin else Name()

@@ -28,7 +28,7 @@ __all__ = [
 
 RANKS = ("genus", "species", "name")
 MOST_LISTED = 12  # names in one line of the log
-GENUS_FIELD_SHARE = 0.8  # of the names; with so many bare genera, other Latin words are genera too
+LATIN_SHARE = 0.8  # of the names; with so many botanical, other Latin words are genera too
 LONG_EPITHET = 7  # letters; shorter ones are one slip from other real ones
 
 
@@ -122,10 +122,13 @@ class Identified:
     def of(cls, spellings: Taxa) -> Identified:
         names = {text: parse(text) for text in spellings.names}
         named = spellings.where(lambda text: names[text].genus or whole_name(text)).sum()
-        if 2 * spellings.where(lambda text: names[text].botanical).sum() >= named:
-            bare = spellings.where(lambda text: names[text].botanical and len(text.split()) == 1)
-            genera = bare.sum() >= GENUS_FIELD_SHARE * named
-            names = {t: n if n.genus else parse_unlisted(t, genera) for t, n in names.items()}
+        botanical = spellings.where(lambda text: names[text].botanical).sum()
+        if 2 * botanical >= named:
+            present = {name.genus for name in names.values()} - {""}
+            latin = botanical >= LATIN_SHARE * named
+            names = {
+                t: n if n.genus else parse_unlisted(t, present, latin) for t, n in names.items()
+            }
         puzzling = spellings.renamed(lambda text: "" if names[text].genus else whole_name(text))
         if 2 * puzzling.counts().sum() > named:
             nothing = spellings.renamed(lambda _: "")

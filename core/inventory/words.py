@@ -102,9 +102,11 @@ def _deletions(word: str) -> set[str]:
 
 
 def _one_slip(word: str, other: str) -> bool:
-    """Of words that share a deletion: same initial, and no more than two neighbours differ."""
+    """Of words that share a deletion: same initial, and one letter or a swap differs."""
     differ = [at for at, (a, b) in enumerate(zip(word, other)) if a != b]
-    return word[0] == other[0] and (len(word) != len(other) or differ[-1] - differ[0] <= 1)
+    if word[0] != other[0] or len(word) != len(other) or len(differ) == 1:
+        return word[0] == other[0]
+    return differ[-1] - differ[0] == 1 and sorted(word) == sorted(other)
 
 
 def without_cultivar(text: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.linear_referencing import LinePositions, Lines
+from ..geometry.linear_referencing import LinePositions
 from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M

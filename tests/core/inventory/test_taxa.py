@@ -154,3 +154,43 @@ def test_a_likeness_is_not_the_genus_and_a_slip_is():
 
 def test_an_epithet_may_follow_the_initial_of_its_genus():
     assert with_epithet("Ulmus", "U. procera") == "Ulmus procera"
+
+
+@pytest.mark.parametrize(
+    ("name", "genus"),
+    [
+        *(
+            ("Norfolk pine", "Araucaria"),
+            ("Wollemi Pine", "Wollemia"),
+            ("Pine, Huon", "Lagarostrobos"),
+        ),
+        *(("Russian olive", "Elaeagnus"), ("Japanese pagoda tree", "Styphnolobium")),
+        *(
+            ("River she-oak", "Casuarina"),
+            ("Alpine ash", "Eucalyptus"),
+            ("Zimmertanne", "Araucaria"),
+        ),
+        *(("CEDAR BLUE ATLAS", "Cedrus"), ("Cedar elm", "Ulmus"), ("Queensland fig", "Ficus")),
+        *(
+            (name, "")
+            for name in ("Cedar", "Mimosa", "Queensland walnut", "Cape beech", "Mock olive")
+        ),
+    ],
+)
+def test_a_borrowed_name_gives_its_own_genus_or_none(name, genus):
+    assert genus_of(name) == genus
+
+
+def test_a_word_near_a_rare_genus_is_its_own_unless_that_is_present_or_sounds_alike():
+    def genera(*names):
+        return set(Identified.of(spelt(*["Acer rubrum"] * 20, *names)).genus.names) - {"Acer"}
+
+    assert genera("Mutisia clematis", "Clintonia sp.") == {"Mutisia", "Clintonia"}
+    assert genera("Mutisia cordata", "Matisia cordata") == {"Matisia"}
+    assert genera("Acocanthera venenata", "Gleditzia inermis") == {"Acokanthera", "Gleditsia"}
+
+
+def test_a_bare_rare_genus_is_kept_among_binomials():
+    words = ("Dipentodon", "Pakaraimaea", "Plantada", "Jardinera", "Frutifera", "Medium", "Section")
+    found = Identified.of(spelt(*["Acer rubrum"] * 40, *words))
+    assert found.genus.names.tolist() == ["Acer", "Dipentodon", "Pakaraimaea"]
