@@ -64,5 +64,5 @@ class Network:
     def forks(self) -> np.ndarray:
         """Where three ends of roads or more meet."""
         ends = self._roads[0].ends()
-        meetings = np.bincount(all_pairs(ends, ends, TOUCH_M)[0], minlength=len(ends))
-        return np.unique(ends[meetings >= 3], axis=0)
+        degree = np.bincount(all_pairs(ends, ends, TOUCH_M)[0], minlength=len(ends))
+        return np.unique(ends[degree >= 3], axis=0)

@@ -29,7 +29,7 @@ class MergeScores:
     """The evidence on whether two groups of trees are one taxon, summed over pairs of trees."""
 
     alike: np.ndarray  # their visual similarity
-    met: np.ndarray  # how often they are row mates
+    joins: np.ndarray  # how often they are row mates
     expected: np.ndarray  # how often chance would have it, which is in proportion to the pairs
     repetition: float  # the share of row mates that are one taxon by design, not by chance
 
@@ -40,7 +40,7 @@ class MergeScores:
         Angles are taken at the mean of the trees. A dominant genus would lie all around that mean
         and fall apart, so the first turns look for one from a centre between the taxa.
         """
-        met, expected = rows.meetings(cluster)
+        joins, expected = rows.join_counts(cluster)
         sizes, (means, scatter) = np.bincount(cluster), pca.moments(cluster)
 
         # k-means splits even a single genus along the axes of noise, so distances leave them out.
@@ -49,16 +49,16 @@ class MergeScores:
 
         def calibrated(taxon: np.ndarray, weights: np.ndarray, rowed: bool) -> MergeScores:
             alike = _similarity(means - np.average(means, 0, weights), scatter, sizes)
-            by_design = repetition(taxon, met, expected) if rowed else 0
-            return cls(np.maximum(alike, twins) * expected, met, expected, by_design)
+            by_design = repetition(taxon, joins, expected) if rowed else 0
+            return cls(np.maximum(alike, twins) * expected, joins, expected, by_design)
 
         def merged(taxon: np.ndarray, rowed: bool) -> np.ndarray:
             scores = calibrated(taxon, _balanced(distances, sizes, taxon), rowed)
-            return pooled(scores.merge(), met, expected)
+            return pooled(scores.merge(), joins, expected)
 
         # Joining by rows would find rows even in noise, so appearance must first show them.
         taxon = merged(np.arange(len(sizes)), False)
-        rowed = repetition(taxon, met, expected) > 0 and not _clear_cut(distances)
+        rowed = repetition(taxon, joins, expected) > 0 and not _clear_cut(distances)
         progress(0.5)
         taxon = merged(taxon, rowed)
         dominated = np.bincount(taxon, sizes).max() > DOMINANT * len(cluster)
@@ -66,8 +66,8 @@ class MergeScores:
 
     def merge(self, threshold: float = MERGE_THRESHOLD) -> np.ndarray:
         """The taxon of each cluster: the best pair is merged until none is above `threshold`."""
-        sums = np.array([self.alike, self.met, self.expected])
-        taxon = clusters = np.arange(len(self.met))
+        sums = np.array([self.alike, self.joins, self.expected])
+        taxon = clusters = np.arange(len(self.joins))
         scores = self._between(sums, clusters)
         np.fill_diagonal(scores, -np.inf)
         while scores.max() > threshold:
@@ -86,14 +86,14 @@ class MergeScores:
         Two parts of one genus meet each other as readily as each meets itself. Where trees do not
         stand in rows, or are few, that says nothing and appearance decides.
         """
-        alike, met, expected = sums[:, group]
+        alike, joins, expected = sums[:, group]
         if not self.repetition:
             return alike / expected
         own_met, own_expected = (each[group, group, None] + each.diagonal() for each in sums[1:])
         strangers = 1 - self.repetition  # how readily two genera meet
         own = (own_met - 2 * np.sqrt(own_expected)) / own_expected
         lift = np.maximum(own - strangers, self.repetition)
-        by_rows = np.clip((met / expected - strangers) / lift, -1, 2)
+        by_rows = np.clip((joins / expected - strangers) / lift, -1, 2)
         variance = (strangers + lift / 2) / (expected * lift**2) + ROW_SIGMA**2
         row_weight = VISUAL_SIGMA**2 / (VISUAL_SIGMA**2 + variance)
         return row_weight * by_rows + (1 - row_weight) * alike / expected

@@ -56,7 +56,7 @@ def _learn(pca: PcaScores, xy: np.ndarray, progress: Progress) -> tuple[np.ndarr
             for step in (-THRESHOLD_STEP, THRESHOLD_STEP)
         ),
     ]
-    if taxon.any() and not repetition(np.arange(taxon.max() + 1), *rows.meetings(taxon)):
+    if taxon.any() and not repetition(np.arange(taxon.max() + 1), *rows.join_counts(taxon)):
         # The photos of one genus fall into groups as distinct as those of ten. Only rows can tell.
         groupings.append(np.zeros_like(taxon))
     metric = pca.between(taxon).astype(np.float32)

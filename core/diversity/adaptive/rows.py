@@ -45,17 +45,17 @@ class Rows:
         """The few neighbours that are likely to be in the same row."""
         return self.neighbours[:, :MATES]
 
-    def meetings(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def join_counts(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How often trees of each two groups are mates, and how often chance would have it.
 
-        Both count pairs of pictures, as copies add no evidence.
+        These are join-count statistics, of pairs of pictures: copies add no evidence.
         """
         sizes = np.bincount(group)
         count = len(sizes)
         pairs = group[:, None] * count + group[self.mates]
-        met = np.bincount(pairs.ravel(), minlength=count**2).reshape(count, count)
+        joins = np.bincount(pairs.ravel(), minlength=count**2).reshape(count, count)
         expected = np.outer(sizes, sizes) * pairs.size / len(group) ** 2
-        return (met + met.T) / 2 / self.sharing**2, expected / self.sharing**2
+        return (joins + joins.T) / 2 / self.sharing**2, expected / self.sharing**2
 
     def influence(self, taxon: np.ndarray) -> np.ndarray:
         """The chance that a tree repeats its first, second, ... neighbour, fitted by EM.
@@ -72,29 +72,29 @@ class Rows:
         return chances.astype(np.float32)
 
 
-def repetition(taxon: np.ndarray, met: np.ndarray, expected: np.ndarray) -> float:
+def repetition(taxon: np.ndarray, joins: np.ndarray, expected: np.ndarray) -> float:
     """How much less often than by chance different taxa are row mates; 0 unless it is clear.
 
-    `taxon` is that of each group in `Rows.meetings`.
+    `taxon` is that of each group in `Rows.join_counts`.
     """
     apart = taxon[:, None] != taxon
     chance, together = expected[apart].sum(), expected[~apart].sum()
-    shortfall = chance - met[apart].sum()
+    shortfall = chance - joins[apart].sum()
     return shortfall / chance if shortfall > 3 * np.sqrt(2 * min(chance, together)) else 0
 
 
-def pooled(taxon: np.ndarray, met: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def pooled(taxon: np.ndarray, joins: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Where some taxa stand in rows and the bulk mix at random, that bulk as one taxon."""
     member = np.eye(taxon.max() + 1)[taxon]
-    own, chance = ((member * (pairs @ member)).sum(axis=0) for pairs in (met, expected))
-    mates = met.sum(axis=1) @ member
+    own, chance = ((member * (pairs @ member)).sum(axis=0) for pairs in (joins, expected))
+    mates = joins.sum(axis=1) @ member
     in_rows = own - chance > np.maximum(3 * np.sqrt(2 * chance + 1), IN_ROWS * (mates - chance))
     loose = ~in_rows[taxon]
     if not in_rows.any() or mates[~in_rows].sum() <= DOMINANT * mates.sum():
         return taxon
     mixing, by_chance = (
         np.average(taxon[loose, None] != taxon[loose], weights=pairs[np.ix_(loose, loose)] + 1e-9)
-        for pairs in (met, expected)
+        for pairs in (joins, expected)
     )
     at_random = mixing > (1 - AT_RANDOM) * by_chance
     return renumber(np.where(loose, 0, taxon + 1)) if at_random else taxon
