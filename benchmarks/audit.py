@@ -1,9 +1,10 @@
 """How well a drive's pictures tell felled trees from standing ones: `scripts/benchmark audit`.
 
 `rendered` fells single trees in made-up streets, films and counts them, and audits the old
-inventory. `real` audits each real drive against its true trees many times, each time with one more
-listed in a gap of a row, as if felled. `sample` saves the tutorial's drive and inventory. The
-method was set up on seeds below 1000, and with the real drives in view.
+inventory. `saplings` lists the same, but they stand, lower than the camera. `real` audits each real
+drive against its true trees many times, each time with one more listed in a gap of a row, as if
+felled. Each inventory is tried without diameters and with. `sample` saves the tutorial's drive and
+inventory. The method was set up on seeds below 1000, and with the real drives in view.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from PIL import Image
 
 from simulation.render import film
 from simulation.sample import GROUND, SIZE, lonlat, save_drive
+from simulation.sprites import diameter_m
 from simulation.street import LEFT, RIGHT, Street, make_street
 from simulation.trip import gps_fixes, make_trip
 from streettrees.cameras.camera import Camera
@@ -29,7 +31,7 @@ from streettrees.change import sight
 from streettrees.change.comparison import Survey, compare
 from streettrees.change.statuses import IN_PLAIN_VIEW, LOST
 from streettrees.frames.stereo import Stereo
-from streettrees.frames.store import open_frames
+from streettrees.frames.store import Boxes, open_frames
 from streettrees.streets.coverage import Surveyed
 from streettrees.survey.counting import count_trees
 
@@ -42,15 +44,18 @@ FELLED = 0.2
 INVENTORY_ERROR_M = 0.7  # along each axis
 GAPS_M, CLEAR_M = (5, -5, 10, -10), 4.5  # made-up trees: so far along from a true one, and from all
 SPECIES = ("Tilia cordata", "Acer platanoides", "Platanus × acerifolia")
-HEADERS = [
-    "Felled",
-    "called lost",
-    "Standing",
-    "not counted",
-    "called lost",
-    "Counted",
-    "empty if unboxed",
-]
+SAPLING_M, SAPLING_CM, MADE_UP_CM = 1.1, 3.0, 30.0
+COLUMNS = {
+    "felled": "Felled",
+    "found": "called lost",
+    "found, sized": "with diameters",
+    "standing": "Standing",
+    "missed": "not counted",
+    "false": "called lost",
+    "false, sized": "with diameters",
+    "counted": "Counted",
+    "blind": "empty if unboxed",
+}
 
 
 def filmed(seed: int, street: Street, facing: str, stem: Path) -> tuple[Path, Path]:
@@ -65,10 +70,12 @@ def filmed(seed: int, street: Street, facing: str, stem: Path) -> tuple[Path, Pa
     return stem.with_suffix(".mp4"), stem.with_suffix(".gpx")
 
 
-def without(street: Street, felled: np.ndarray) -> Street:
-    trees = [thing for thing in street.things if thing.kind == "tree"]
-    gone = [tree for tree, is_felled in zip(trees, felled) if is_felled]
-    return replace(street, things=[thing for thing in street.things if thing not in gone])
+def with_saplings(street: Street, xy: np.ndarray) -> Street:
+    """In place of the trees at these rows of `trees()`."""
+    places = set((xy @ [1, 1j]).tolist())
+    sapling = {"kind": "shrub", "width": 0.2, "height": SAPLING_M}
+    things = [t._replace(**sapling) if t.place in places else t for t in street.things]
+    return replace(street, things=things)
 
 
 def counted(
@@ -79,6 +86,9 @@ def counted(
     def metres(degrees: np.ndarray) -> np.ndarray:
         return np.column_stack(ground(*degrees.T))
 
+    def look(places: np.ndarray, dbh_cm: np.ndarray, _: object) -> np.ndarray:
+        return np.array([sight.view_of(xy, stereo, cm) for xy, cm in zip(places, dbh_cm)], object)
+
     count = count_trees(*files, photos=photos)
     frames = open_frames([photos], count.fields["tree_id"]).transformed(metres)
     stereo = Stereo(frames, lambda path: np.asarray(Image.open(path).convert("RGB")))
@@ -88,43 +98,48 @@ def counted(
         count.fields["error_m"],
         count.fields["confidence"],
         Surveyed(lines, count.segments.fields["seen"]),
-        look=lambda places, _: np.array([sight.view_of(xy, stereo) for xy in places], object),
+        look=look,
     )
     return drive, stereo
 
 
-def audited(drive: Survey, true: np.ndarray, felled: np.ndarray, seed: int) -> Counter[str]:
+def audited(
+    drive: Survey, true: np.ndarray, dbh_cm: np.ndarray, felled: np.ndarray, seed: int
+) -> Counter[str]:
     xy = true + np.random.default_rng(seed).normal(0, INVENTORY_ERROR_M, true.shape)
-    unknown = np.full(len(xy), np.nan)
-    found = compare(Survey(xy, unknown, unknown), drive)
-    listed = found.before >= 0
-    gone, lost = felled[found.before[listed]], found.status[listed] == LOST
-    return Counter(
-        felled=gone.sum(),
-        found=(gone & lost).sum(),
-        standing=(~gone).sum(),
-        missed=(~gone & (found.after[listed] < 0)).sum(),
-        false=(~gone & lost).sum(),
-    )
+    unknown, counts = np.full(len(xy), np.nan), {}
+    for suffix, sizes in ((", sized", dbh_cm), ("", unknown)):
+        found = compare(Survey(xy, unknown, unknown, dbh_cm=sizes), drive)
+        listed = found.before >= 0
+        gone, lost = felled[found.before[listed]], found.status[listed] == LOST
+        counts |= {f"found{suffix}": (gone & lost).sum(), f"false{suffix}": (~gone & lost).sum()}
+    missed = (~gone & (found.after[listed] < 0)).sum()
+    return Counter(counts, felled=gone.sum(), standing=(~gone).sum(), missed=missed)
 
 
 def unboxed(drive: Survey, stereo: Stereo) -> Counter[str]:
     """What stereo alone makes of the counted trees, as if the detector had seen none of them."""
-    no_boxes = stereo.frames.boxes._make(column[:0] for column in stereo.frames.boxes)
-    blind = Stereo(replace(stereo.frames, boxes=no_boxes), stereo.read)
+    blind = Stereo(replace(stereo.frames, boxes=Boxes.none()), stereo.read)
     places = drive.xy + np.random.default_rng(0).normal(0, INVENTORY_ERROR_M, drive.xy.shape)
-    views = [sight.view_of(place, blind) for place in places]
+    views = [sight.view_of(place, blind, MADE_UP_CM) for place in places]
     return Counter(counted=len(views), blind=views.count(IN_PLAIN_VIEW))
 
 
-def rendered(folder: Path, first: int, streets: int) -> Iterator[tuple[str, Counter[str]]]:
+def rendered(
+    folder: Path, first: int, streets: int, saplings: bool
+) -> Iterator[tuple[str, Counter[str]]]:
     for seed in range(first, first + streets):
         rng, facing = np.random.default_rng(seed), "forward" if seed % 2 else "right"
         street = make_street(rng, LENGTH_M, {RIGHT: TREES_A_SIDE, LEFT: TREES_A_SIDE}, corners=1)
-        felled = rng.random(len(street.trees())) < FELLED
-        files = filmed(seed, without(street, felled), facing, folder / f"street-{seed}")
-        drive, stereo = counted(files, folder / str(seed), GROUND)
-        counts = audited(drive, street.trees(), felled, seed) + unboxed(drive, stereo)
+        trees, name = street.trees(), f"{'saplings' if saplings else 'street'}-{seed}"
+        dbh_cm = np.array([100 * diameter_m(t) for t in street.things if t.kind == "tree"])
+        felled = rng.random(len(trees)) < FELLED
+        if saplings:
+            street, dbh_cm[felled] = with_saplings(street, trees[felled]), SAPLING_CM
+        else:
+            street = street.felled(trees[felled])
+        drive, stereo = counted(filmed(seed, street, facing, folder / name), folder / name, GROUND)
+        counts = audited(drive, trees, dbh_cm, felled, seed) + unboxed(drive, stereo)
         yield f"{seed}, {facing}", counts
 
 
@@ -145,9 +160,11 @@ def real(folder: Path) -> Iterator[tuple[str, Counter[str]]]:
         files, name = (drive.folder / "video.mp4", drive.folder / "track.gpx"), drive.folder.name
         survey, stereo = counted(files, folder / name, drive.ground)
         counts, felled = unboxed(survey, stereo), np.arange(len(standing) + 1) == len(standing)
+        sizes = [float(tree["dbh_cm"] or "nan") for tree in drive.trees if tree["kind"] == "street"]
+        dbh_cm = np.append(sizes, MADE_UP_CM)
         for seed, place in enumerate(made_up):
             listed = np.append(standing, place)
-            counts += audited(survey, np.c_[listed.real, listed.imag], felled, seed)
+            counts += audited(survey, np.c_[listed.real, listed.imag], dbh_cm, felled, seed)
         yield name, counts
 
 
@@ -157,9 +174,7 @@ def sample(folder: Path) -> None:
     street = make_street(rng, 110, {RIGHT: 7, LEFT: 6})
     trees = [thing for thing in street.things if thing.kind == "tree"]
     along = np.argsort([abs(tree.place - street.centre[0]) for tree in trees])
-    filmed(
-        11, without(street, np.isin(range(len(trees)), along[[3, 8]])), "forward", folder / "drive"
-    )
+    filmed(11, street.felled(street.trees()[along[[3, 8]]]), "forward", folder / "drive")
     places = lonlat(street.trees() + rng.normal(0, 0.4, (len(trees), 2))).round(7)
     with (folder / "inventory.csv").open("w", encoding="utf-8", newline="") as file:
         sheet = csv.writer(file)
@@ -170,16 +185,17 @@ def sample(folder: Path) -> None:
 
 
 def table(audits: Iterator[tuple[str, Counter[str]]]) -> Iterator[list[object]]:
-    names, total = ("felled", "found", "standing", "missed", "false", "counted", "blind"), Counter()
+    total = Counter()
     for name, counts in audits:
         total.update(counts)
-        yield [name, *(counts[key] for key in names)]
-    yield ["all", *(total[key] for key in names)]
+        yield [name, *(counts[key] for key in COLUMNS)]
+    yield ["all", *(total[key] for key in COLUMNS)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", nargs="?", choices=["rendered", "real", "sample"], default="real")
+    runs = ["rendered", "saplings", "real", "sample"]
+    parser.add_argument("run", nargs="?", choices=runs, default="real")
     parser.add_argument("--folder", type=Path, help="keeps the videos and pictures")
     parser.add_argument("--streets", type=int, default=2)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
@@ -190,10 +206,12 @@ def main() -> None:
         if options.run == "sample":
             sample(folder)
         elif options.run == "real":
-            print_table(["Drive", *HEADERS], table(real(folder)))
+            print_table(["Drive", *COLUMNS.values()], table(real(folder)))
         else:
-            audits = rendered(folder, options.first_seed, options.streets)
-            print_table(["Street", *HEADERS], table(audits))
+            saplings = options.run == "saplings"
+            audits = rendered(folder, options.first_seed, options.streets, saplings)
+            headers = COLUMNS | ({"felled": "Saplings"} if saplings else {})
+            print_table(["Street", *headers.values()], table(audits))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,9 @@ FRINGE_M = 2.0  # this near the limit of a drive's view, a tree may have fallen 
 SURE = 0.9  # the least chance of an offset by which single trees are called lost or new
 UNSTATED_ERROR_M = 1.0  # of the positions in an inventory
 
+# What a drive's frames show at the places of trees with these diameters.
+Look = Callable[[np.ndarray, np.ndarray, Progress], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -35,7 +38,7 @@ class Survey:
     dbh_cm: np.ndarray | None = None
     confirmed: np.ndarray | None = None  # a reviewer has seen that it is a tree
     sites: np.ndarray | None = None  # all of an inventory's rows, which mark out its area
-    look: Callable[[np.ndarray, Progress], np.ndarray] | None = None  # what a drive shows at places
+    look: Look | None = None
     counter: str = ""  # the method's version and the detector that counted a drive
 
 
@@ -112,20 +115,12 @@ def compare(
     gone = _absent(old, was, was[anchors], offsets[anchors], lost)
     come = _absent(new, now, now[anchors], -offsets[anchors], planted)
     trusted = miss_rate is not None
-    gone = _looked_at(
-        gone,
-        after,
-        np.append(old_doubtful, _adrift(old, gone, after)),
-        trusted,
-        progress.part(0.5, 0.8),
-    )
-    come = _looked_at(
-        come,
-        before,
-        np.append(new_doubtful, _adrift(new, come, before)),
-        trusted,
-        progress.part(0.8, 1),
-    )
+    old_doubtful = np.append(old_doubtful, _adrift(old, gone, after))
+    new_doubtful = np.append(new_doubtful, _adrift(new, come, before))
+    was_cm = old.points.dbh_cm[gone.tree]
+    unknown_cm = np.full(len(come.tree), np.nan)  # however thick now, it may have been a sapling
+    gone = _looked_at(gone, was_cm, after, old_doubtful, trusted, progress.part(0.5, 0.8))
+    come = _looked_at(come, unknown_cm, before, new_doubtful, trusted, progress.part(0.8, 1))
     return _joined(old, new, was, now, gone, come)
 
 
@@ -221,12 +216,17 @@ def _adrift(trees: _Trees, absent: _Absent, other: Survey) -> np.ndarray:
 
 
 def _looked_at(
-    absent: _Absent, drive: Survey, doubtful: np.ndarray, trusted: bool, progress: Progress
+    absent: _Absent,
+    dbh_cm: np.ndarray,
+    drive: Survey,
+    doubtful: np.ndarray,
+    trusted: bool,
+    progress: Progress,
 ) -> _Absent:
     """Where the drive has pictures they decide, unless its miss rate is `trusted` over them."""
     if drive.look is None:
         return absent
-    view = drive.look(absent.other_xy, progress)
+    view = drive.look(absent.other_xy, dbh_cm, progress)
     empty = (view == IN_PLAIN_VIEW) & ~np.isin(absent.tree, doubtful)
     changed = empty | (absent.changed & trusted & (view != NOT_PASSED))
     return replace(absent, changed=changed, view=view)

@@ -6,13 +6,14 @@ lies behind it does: this is the free-space test of an occupancy map, on stereo 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..frames import placing
-from ..frames.stereo import Profile, Stereo
+from ..frames.stereo import Stereo
 from .statuses import HIDDEN, IN_PLAIN_VIEW, NOT_PASSED, OCCUPIED
 
 
@@ -22,9 +23,10 @@ class Thresholds:
 
     radius_m: float = 1.7  # within which a listed tree is looked for
     boxed_m: float = 2.5  # and within which a boxed trunk, counted or not, may be that tree
-    reach_m: float = 4.0  # of the plane either side: an oblique view draws the radius out
+    oblique_m: float = 2.3  # more of the plane either side: an oblique view draws the radius out
     views: int = 6  # pairs of frames that are measured
     trunk_m: float = 0.12  # so much width of something, in each of two views, occupies a place
+    sapling_m: float = 0.2  # or so much below eye level, where grass and kerbs confuse
     seen_through: float = 0.5  # the share of a place's width that a plain view must see behind
     blocked: float = 0.15  # and the most of it that something nearer may cover
     glimpsed: float = 0.25  # a place of which no view sees behind this share is hidden
@@ -38,8 +40,14 @@ class Look(NamedTuple):
     blocked: float
 
 
-def view_of(place: np.ndarray, stereo: Stereo, limits: Thresholds = Thresholds()) -> str:
-    """One of `IN_PLAIN_VIEW` (and empty), `OCCUPIED`, `HIDDEN` and `NOT_PASSED`."""
+def view_of(
+    place: np.ndarray, stereo: Stereo, dbh_cm: float = np.nan, limits: Thresholds = Thresholds()
+) -> str:
+    """One of `IN_PLAIN_VIEW` (and empty), `OCCUPIED`, `HIDDEN` and `NOT_PASSED`.
+
+    `dbh_cm` is that of the tree sought. One of unknown size may be a sapling, so it is sought below
+    eye level too. One that is known to be too thin to measure is never in plain view.
+    """
     showing = stereo.frames.showing(place)
     if not showing:
         return NOT_PASSED
@@ -47,15 +55,15 @@ def view_of(place: np.ndarray, stereo: Stereo, limits: Thresholds = Thresholds()
     if (np.hypot(*(boxed - place).T) <= limits.boxed_m).any():
         return OCCUPIED
     pairs = [(frame, other) for frame in showing for other in stereo.partners(frame, place)]
-    looks = [
-        _look(
-            stereo.profile(frame, other, place, limits.reach_m),
-            place - stereo.frames.shots.xy[frame],
-            limits.radius_m,
-        )
-        for frame, other in pairs[: limits.views]
-    ]
-    return verdict(looks, limits)
+    sights = [_Sight(stereo, pair, place, limits) for pair in pairs[: limits.views]]
+    looks = [sight.at_eye_level() for sight in sights]
+    view = verdict(looks, limits)
+    if view != IN_PLAIN_VIEW or dbh_cm >= 100 * limits.trunk_m:
+        return view
+    if not np.isnan(dbh_cm):
+        return HIDDEN
+    below = [sight.below(look) for sight, look in zip(sights, looks)]
+    return verdict(below, replace(limits, trunk_m=limits.sapling_m))
 
 
 def verdict(looks: list[Look], limits: Thresholds = Thresholds()) -> str:
@@ -79,21 +87,37 @@ def verdict(looks: list[Look], limits: Thresholds = Thresholds()) -> str:
     return IN_PLAIN_VIEW if plain >= 2 else HIDDEN
 
 
-def _look(profile: Profile, to_place: np.ndarray, radius_m: float) -> Look:
-    """Of the sight lines that cross the circle around the place: which end before, in or behind."""
-    ahead = profile.way @ to_place
-    aside = profile.way @ [to_place[1], -to_place[0]]
-    crossing = np.abs(aside) < radius_m
-    half_chord = np.sqrt(np.maximum(radius_m**2 - aside**2, 0))
-    width_m = np.abs(np.gradient(aside))
-    past = profile.range_m - ahead
+class _Sight:
+    """Of a pair's sight lines across the circle around a place: which end before, in or behind."""
 
-    def metres(columns: np.ndarray) -> float:
-        return float(width_m[columns & crossing & profile.matched].sum())
+    def __init__(
+        self, stereo: Stereo, pair: tuple[int, int], place: np.ndarray, limits: Thresholds
+    ) -> None:
+        reach_m = limits.radius_m + limits.oblique_m
+        self._profile = stereo.profile(*pair, place, reach_m)
+        self._low_things = partial(stereo.low_things, *pair, place, reach_m)
+        to_place, way = place - stereo.frames.shots.xy[pair[0]], self._profile.way
+        ahead, aside = way @ to_place, way @ [to_place[1], -to_place[0]]
+        half_chord = np.sqrt(np.maximum(limits.radius_m**2 - aside**2, 0))
+        self._enters_m, self._leaves_m = ahead - half_chord, ahead + half_chord
+        self._width_m = np.abs(np.gradient(aside)) * (np.abs(aside) < limits.radius_m)
 
-    across_m = float(width_m[crossing].sum())
-    return Look(
-        occupied_m=metres(np.abs(past) <= half_chord),
-        seen_through=metres((past > half_chord) & profile.unique) / across_m,
-        blocked=metres(past < -half_chord) / across_m,
-    )
+    def at_eye_level(self) -> Look:
+        range_m = np.where(self._profile.matched, self._profile.range_m, np.nan)
+        before, behind = range_m < self._enters_m, range_m > self._leaves_m
+        return Look(
+            occupied_m=(self._profile.matched & ~before & ~behind) @ self._width_m,
+            seen_through=self._share(behind & self._profile.unique),
+            blocked=self._share(before),
+        )
+
+    def below(self, look: Look) -> Look:
+        """The `look` at eye level, with what stands lower down."""
+        range_m = self._low_things(self._leaves_m)
+        return look._replace(
+            occupied_m=((range_m >= self._enters_m) @ self._width_m).max(),
+            blocked=max(look.blocked, self._share((range_m < self._enters_m).any(axis=0))),
+        )
+
+    def _share(self, columns: np.ndarray) -> float:
+        return float(columns @ self._width_m / self._width_m.sum())

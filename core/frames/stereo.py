@@ -1,4 +1,4 @@
-"""How far away things are at eye level, from two frames of a drive.
+"""How far away things are at eye level and below it, from two frames of a drive.
 
 Both frames are rectified onto an upright plane that runs with the drive, through the place of
 interest. What stands in that plane then lines up in the two, and anything else is shifted along it
@@ -8,7 +8,7 @@ matched, as stixels are (Badino, Franke and Pfeiffer 2009), by dynamic programmi
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +22,7 @@ from .store import Frames
 Reader = Callable[[Path], np.ndarray]  # a picture as RGB bytes; empty if it cannot be read
 DAZZLED = 250  # in all colours: a trunk could be lost in such white
 SAMPLES = 3  # pixels averaged along each side of a cell
+_WITHIN = (np.arange(SAMPLES) + 0.5) / SAMPLES
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Matching:
         0.5,
         0.01,
     )  # over which a surface needs this lead, and this a column
+    # Below eye level.
+    lowest_m: float = 0.7  # above the ground: over kerbs, grass and stumps
+    row_m: float = 0.075
+    block: tuple[int, int] = (3, 9)  # rows and columns that are matched together
+    low_lead: float = 0.1  # by which a thing must fit better than the ground behind it
 
 
 class Profile(NamedTuple):
@@ -55,6 +61,17 @@ class Profile(NamedTuple):
     range_m: np.ndarray  # how far away the thing seen there is
     matched: np.ndarray  # it was found again in the second frame; if not, its range is a guess
     unique: np.ndarray  # and no other range fits as well, as any does on a blank surface
+
+
+class _Pair(NamedTuple):
+    """A band of the plane in two frames, as (column, row, colour) in units of its contrast."""
+
+    own: np.ndarray
+    other: np.ndarray  # with a column more for each disparity, and spare rows above and below
+    dazzled: np.ndarray  # these are of each of the first frame's columns
+    way: np.ndarray
+    to_plane: np.ndarray
+    depths: np.ndarray  # of each disparity, as a share of the plane's
 
 
 class Stereo:
@@ -79,6 +96,48 @@ class Stereo:
 
     def profile(self, first: int, second: int, place: np.ndarray, reach_m: float) -> Profile:
         """What the first frame shows within `reach_m` of a place, along the direction of travel."""
+        eye_m, (low, high) = self.frames.model(first).height_m, self.matching.band_m
+        pair = self._pair(
+            first, second, place, reach_m, eye_m + low, eye_m + high, self.matching.rows
+        )
+        cost = _matching_costs(pair, self.matching.mismatch)
+        path = cheapest_path(np.fmin(cost, self.matching.mismatch), self.matching)
+        matched = (cost[np.arange(len(path)), path] < self.matching.mismatch) & ~pair.dazzled
+        range_m = pair.to_plane * pair.depths[path]
+        return Profile(pair.way, range_m, matched, _unique(cost, path, self.matching))
+
+    def low_things(
+        self, first: int, second: int, place: np.ndarray, reach_m: float, within_m: np.ndarray
+    ) -> np.ndarray:
+        """The range of what stands below eye level, as (row, column of the `profile`); else NaN.
+
+        Each column is searched `within_m` of the camera. Most of this band shows the ground, which
+        is not upright and often blank. So a block is a thing only if one near disparity fits it
+        clearly better than far ones do, even with each of its rows at its own.
+        """
+        p, eye_m = self.matching, self.frames.model(first).height_m
+        tall, wide = p.block
+        rows = max(round((eye_m - p.lowest_m) / p.row_m), tall)
+        pair = self._pair(first, second, place, reach_m, eye_m - rows * p.row_m, eye_m, rows)
+        ranges = pair.to_plane[:, None] * pair.depths
+        is_near = ranges <= within_m[:, None]
+        trials = (np.fmin(cost, 2 * p.mismatch).swapaxes(0, 1) for cost in _differences(pair))
+        by_row = min((_smoothed(cost, wide, 1) for cost in trials), key=lambda c: c.min(2).sum())
+        near = np.where(is_near, _smoothed(by_row, tall, 0), np.inf)
+        far = _smoothed(np.where(is_near, np.inf, by_row).min(axis=2), tall, 0)
+        found = near.min(axis=2) < np.minimum(far, p.mismatch) - p.low_lead
+        return np.where(found, ranges[np.arange(len(ranges)), near.argmin(axis=2)], np.nan)
+
+    def _pair(
+        self,
+        first: int,
+        second: int,
+        place: np.ndarray,
+        reach_m: float,
+        low_m: float,
+        high_m: float,
+        rows: int,
+    ) -> _Pair:
         cell, camera = self.matching.cell_m, self.frames.shots.xy[first]
         step = self.frames.shots.xy[second] - camera
         baseline = np.hypot(*step)
@@ -89,54 +148,61 @@ class Stereo:
         disparities = np.arange(least, round(baseline * self.matching.furthest / cell) + 1)
         along = np.arange(-half, half + 1) * cell
         searched = np.arange(-half + disparities[0], half + disparities[-1] + 1) * cell
-        own = self._rectified(first, place, way, along, 0)
-        other = self._rectified(second, place, way, searched, self.matching.bounce_rows)
+        spare, row_m = self.matching.bounce_rows, (high_m - low_m) / rows
+        heights = low_m + (np.arange(-spare, rows + spare)[:, None] + _WITHIN) * row_m
+        own = self._rectified(first, place, way, along, heights[spare : spare + rows])
+        other = self._rectified(second, place, way, searched, heights)
         shown = np.isfinite(own).all(axis=(1, 2))
         contrast = max(own[shown].std() if shown.any() else 0, self.matching.least_contrast)
-        cost = _matching_costs(own / contrast, other / contrast, self.matching.mismatch)
-        path = cheapest_path(np.fmin(cost, self.matching.mismatch), self.matching)
-
         sights = place + along[:, None] * way - camera
         to_plane = np.hypot(*sights.T)
-        range_m = to_plane / np.maximum(1 - disparities[path] * cell / baseline, 0.01)
-        dazzled = (own > DAZZLED).all(axis=2).mean(axis=1) > 0.75
-        matched = (cost[np.arange(len(path)), path] < self.matching.mismatch) & ~dazzled
-        return Profile(
-            sights / to_plane[:, None], range_m, matched, _unique(cost, path, self.matching)
+        return _Pair(
+            own / contrast,
+            other / contrast,
+            dazzled=(own > DAZZLED).all(axis=2).mean(axis=1) > 0.75,
+            way=sights / to_plane[:, None],
+            to_plane=to_plane,
+            depths=1 / np.maximum(1 - disparities * cell / baseline, 0.01),
         )
 
     def _rectified(
-        self, frame: int, place: np.ndarray, way: np.ndarray, along: np.ndarray, spare_rows: int
+        self, frame: int, place: np.ndarray, way: np.ndarray, along: np.ndarray, heights: np.ndarray
     ) -> np.ndarray:
         """The plane as (column, row, colour), each cell the mean of several pixels; NaN outside."""
-        low, high = self.matching.band_m
-        rows, picture = self.matching.rows + 2 * spare_rows, self._picture(frame)
+        rows, picture = len(heights), self._picture(frame)
         if not picture.size:
             return np.full((len(along), rows, 3), np.nan, np.float32)
-        within = (np.arange(SAMPLES) + 0.5) / SAMPLES
-        heights = (np.arange(rows)[:, None] - spare_rows + within) / self.matching.rows
-        heights = self.frames.model(frame).height_m + low + (high - low) * heights.ravel()
-        metres = (along[:, None] + (within - 0.5) * self.matching.cell_m).ravel()
-        shares = self.frames.project(frame, place + metres[:, None, None] * way, heights)
+        metres = (along[:, None] + (_WITHIN - 0.5) * self.matching.cell_m).ravel()
+        shares = self.frames.project(frame, place + metres[:, None, None] * way, heights.ravel())
         x, y = np.moveaxis(np.nan_to_num(shares) * (np.array(picture.shape[1::-1]) - 1e-6), -1, 0)
         pixels = picture[y.astype(int), x.astype(int)].astype(np.float32)
         pixels[np.isnan(shares[..., 0])] = np.nan
         return pixels.reshape(len(along), SAMPLES, rows, SAMPLES, 3).mean(axis=(1, 3))
 
 
-def _matching_costs(own: np.ndarray, other: np.ndarray, most: float) -> np.ndarray:
+def _differences(pair: _Pair) -> Iterator[np.ndarray]:
+    """For each vertical shift, how the frames differ, as (column, row, disparity)."""
+    rows = pair.own.shape[1]
+    for shift in range(pair.other.shape[1] - rows + 1):
+        band = np.ascontiguousarray(pair.other[:, shift : shift + rows].T)
+        candidates = sliding_window_view(band, len(pair.depths), axis=2)
+        yield np.abs(candidates - pair.own.T[..., None]).mean(axis=0).swapaxes(0, 1)
+
+
+def _matching_costs(pair: _Pair, most: float) -> np.ndarray:
     """The mean difference of each column at each disparity, at the best vertical shift.
 
     It is NaN where either frame does not show the column.
     """
-    columns, rows, _ = own.shape
-    trials = []
-    for shift in range(other.shape[1] - rows + 1):
-        band = other[:, shift : shift + rows].reshape(len(other), -1)
-        candidates = sliding_window_view(band, len(other) - columns + 1, axis=0)
-        difference = np.abs(candidates - own.reshape(columns, -1, 1)).mean(axis=1)
-        trials.append(np.minimum(difference, most))
+    trials = (np.minimum(cost.mean(axis=1), most) for cost in _differences(pair))
     return min(trials, key=lambda cost: np.fmin(cost, most).min(axis=1).sum())
+
+
+def _smoothed(values: np.ndarray, size: int, axis: int) -> np.ndarray:
+    """The running mean over an odd `size`, with the ends repeated."""
+    at = np.arange(values.shape[axis])
+    shifts = range(-(size // 2), size // 2 + 1)
+    return np.mean([values.take(at + shift, axis, mode="clip") for shift in shifts], axis=0)
 
 
 def _unique(cost: np.ndarray, path: np.ndarray, matching: Matching) -> np.ndarray:

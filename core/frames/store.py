@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cameras.model import CameraModel
+from ..cameras.model import CameraModel, CameraPath
 from ..errors import UserError
 from ..storage import replacing
 
@@ -25,6 +25,7 @@ FOLDER = "frames"
 SIGHT_M = 22.0  # beyond it, a trunk is a few pixels wide
 SURROUND_M = 2.5  # a good view of a place shows this much either side of it
 CHEST_M = 1.5  # the height at which a place is looked at
+AHEAD_M = 10.0
 
 Transform = Callable[[np.ndarray], np.ndarray]
 
@@ -43,6 +44,14 @@ class Shots(NamedTuple):
     pitch: np.ndarray
     roll: np.ndarray
 
+    @classmethod
+    def along(cls, path: CameraPath, kept: np.ndarray, picture: np.ndarray) -> Shots:
+        """Some frames of one camera, of which only the poses and the pictures' names are known."""
+        ahead = np.column_stack([np.cos(path.heading[kept]), np.sin(path.heading[kept])])
+        blank, zero = np.full(len(kept), ""), np.zeros(len(kept), int)
+        poses = path.xy[kept], path.xy[kept] + AHEAD_M * ahead, path.pitch[kept], path.roll[kept]
+        return cls(picture, blank, zero, blank, blank, zero, *poses)
+
 
 class Boxes(NamedTuple):
     """A row for each trunk box, ordered by frame."""
@@ -50,6 +59,10 @@ class Boxes(NamedTuple):
     frame: np.ndarray
     corners: np.ndarray  # x0, y0, x1, y1, as shares of the picture's width and height
     tree_id: np.ndarray  # of a tree or a left-out candidate
+
+    @classmethod
+    def none(cls) -> Boxes:
+        return cls(np.zeros(0, int), np.zeros((0, 4)), np.zeros(0, str))
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ class Side:
         )
         return {schema.PHOTO: str(path), schema.DATE: date, schema.CREDIT: credit}
 
-    def _look(self, places: np.ndarray, progress: Progress) -> np.ndarray:
+    def _look(self, places: np.ndarray, dbh_cm: np.ndarray, progress: Progress) -> np.ndarray:
         stereo = self.frames and Stereo(self.frames, read_picture)
-        return np.array([stereo and view_of(xy, stereo) for xy in progress.each(places)], object)
+        trees = progress.each(list(zip(places, dbh_cm)))
+        return np.array([stereo and view_of(xy, stereo, cm) for xy, cm in trees], object)

@@ -113,7 +113,7 @@ def test_a_confirmed_tree_that_the_inventory_lacks_is_new():
 
 
 def test_pictures_decide_on_single_trees_and_on_rows():
-    def look(places, progress):
+    def look(places, dbh_cm, progress):
         return np.where(places[:, 0] < 1000, "in plain view", "hidden")
 
     offset = np.array([2.4, 1.3])
@@ -121,6 +121,17 @@ def test_pictures_decide_on_single_trees_and_on_rows():
     found = compare(inventory(AVENUE), later)
     assert Counter(found.status.tolist()) == {"kept": 188, "lost": 2, "uncertain": 10}
     assert found.other_xy[found.status == "lost"] == pytest.approx(AVENUE[[10, 50]] + offset)
+
+
+def test_the_pictures_are_searched_for_a_tree_of_its_earlier_size():
+    def look(places, dbh_cm, progress):
+        sought.extend(dbh_cm)
+        return np.full(len(places), "hidden")
+
+    sought, sizes = [], np.linspace(3, 60, 199)
+    before, after = (replace(drive(but(n)), dbh_cm=sizes, look=look) for n in (90, 10))
+    compare(before, after)
+    assert sought == pytest.approx([sizes[10], np.nan], nan_ok=True)
 
 
 def test_what_another_detector_finds_is_no_planting():

@@ -20,6 +20,7 @@ from streettrees.frames.stereo import Stereo
 from streettrees.frames.store import Boxes, Frames, Shots, open_frames
 
 STANDING, EMPTY, BEHIND_A_LORRY = (np.array([x, -6.5]) for x in (20.0, 30.0, 48.0))
+SAPLING, BEHIND_A_CAR = np.array([4.0, -6.5]), np.array([-12.0, -5.0])
 CAMERAS = {
     "side": (Camera("right"), (960, 540)),
     "forward": (Camera("forward"), (960, 540)),
@@ -31,11 +32,13 @@ CAMERAS = {
 def filmed(folder, camera, size):
     things = [
         Thing("tree", 20 - 6.5j, 1, RIGHT, 0.3, 2.8),
+        Thing("shrub", 4 - 6.5j, 1, RIGHT, 0.2, 1.1),
+        *(Thing("car", x - 3j, 1, RIGHT, 4.5, 1.4) for x in (-20, -16, -12, -8)),
         *(Thing("van", x - 3.5j, 1, RIGHT, 6, 3.6) for x in (42, 47, 52)),
-        *(Thing("house", x - 16j, 1, RIGHT, 12, 8) for x in range(15, 70, 15)),
+        *(Thing("house", x - 16j, 1, RIGHT, 12, 8) for x in range(-15, 70, 15)),
     ]
-    street = Street(np.arange(0, 60, 0.5) + 0j, 4.5, things)
-    x = np.arange(9, 55, 3.0)
+    street = Street(np.arange(-27, 60, 0.5) + 0j, 4.5, things)
+    x = np.arange(-24, 55, 3.0)
     model, count = CameraModel.nominal(camera, size), len(x)
     paths = [folder / "frames" / f"{number}.jpg" for number in range(count)]
     paths[0].parent.mkdir()
@@ -74,6 +77,18 @@ def test_an_empty_place_is_told_from_a_missed_tree_and_a_hidden_one(folder):
     places = EMPTY, STANDING + 0.6, BEHIND_A_LORRY, np.array([30.0, 60])
     views = [view_of(place, stereo) for place in places]
     assert views == ["in plain view", "occupied", "hidden", "not passed"]
+
+
+def test_a_sapling_below_the_camera_is_not_seen_through(folder):
+    stereo = stereo_of(folder)
+    assert view_of(SAPLING + 0.5, stereo) == "occupied"
+    assert view_of(BEHIND_A_CAR, stereo) != "in plain view"
+    assert view_of(BEHIND_A_CAR, stereo, dbh_cm=30) == "in plain view"
+
+
+def test_a_trunk_too_thin_to_measure_is_never_in_plain_view(folder):
+    views = [view_of(EMPTY, stereo_of(folder), dbh_cm) for dbh_cm in (0, 11, 12)]
+    assert views == ["hidden", "hidden", "in plain view"]
 
 
 def test_lost_or_blank_pictures_show_no_felling(folder):
