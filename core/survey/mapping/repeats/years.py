@@ -1,21 +1,28 @@
-"""Imagery from different years: where the newest shows no tree, there is none."""
+"""Imagery from different years: a tree is gone where the newer shows its place, and empty."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ....cameras.model import CameraPath
-from ...capture import Capture, each_stream
-from ..rays import wrapped
+from ....change.drift import ANCHOR_M, ANCHORS
+from ....change.sight import Thresholds, view_of
+from ....change.statuses import IN_PLAIN_VIEW, OCCUPIED
+from ....frames.stereo import Stereo
+from ....frames.store import Boxes, Frames, Shots
+from ....media.video import fitted
+from ...capture import CameraStream, Capture, each_stream
+from ...export.frames import LONGEST_SIDE, PANORAMA_WIDTH, kept_frames
 from ..results import TOO_FAINT, TOO_FAR
 
 YEARS_APART = 500  # days. Within that, a tree that one pass lacks is more likely hidden than gone
-IN_SIGHT = 1.4  # times the street distance: from so far, a camera would have found a trunk
-EDGE_RAD = 0.1  # a place so near the picture's edge may have been outside it, for the GPS's error
 STILL_THERE_M = 3.0  # a faint trunk so close in the new imagery is the old tree
+UNANCHORED_M = 4.0  # so far around must be empty, where no neighbour shows the GPS's offset
+GROWN_CM = np.inf  # a trunk that was counted years ago is no sapling
 
 
 def day_of(capture: Capture) -> float:
@@ -30,7 +37,7 @@ def superseded(
     paths: Sequence[CameraPath],
     street_m: float,
 ) -> np.ndarray:
-    """Which of the `counted` candidates stand where imagery years newer looked and found nothing.
+    """Which of the `counted` candidates stood where imagery years newer shows an empty place.
 
     `first` says which of them are one tree, and `paths` has a camera for each stream.
     """
@@ -44,26 +51,48 @@ def superseded(
     ):
         latest[tree] = np.fmax.reduce(hints["day"][close], initial=latest[tree])
 
-    gone, index = np.zeros(len(trees), bool), _index(trees["place"])
-    for (capture, _), path in zip(each_stream(captures), paths):
-        if (old := day_of(capture) - latest > YEARS_APART).any():
-            gone |= old & looked_at(index, path, street_m)
+    empty, occupied = np.zeros((2, len(trees)), bool)
+    for (capture, stream), path in zip(each_stream(captures), paths):
+        old = np.flatnonzero(day_of(capture) - latest > YEARS_APART)
+        if not len(old) or not len(stream.detections.number):  # or there are no pictures
+            continue
+        stereo, newer = _stereo(capture, stream, path), trees["day"] == day_of(capture)
+        away_m, _ = KDTree(stereo.frames.shots.xy).query(_xy(trees["place"][old]))
+        for tree in old[away_m <= street_m]:
+            place, radius_m = _sought(tree, trees, first, newer)
+            view = view_of(place, stereo, GROWN_CM, Thresholds(radius_m=radius_m))
+            empty[tree] |= view == IN_PLAIN_VIEW
+            occupied[tree] |= view == OCCUPIED
     # A tree is gone as a whole, or not at all.
-    return gone & ~np.isin(first, first[~gone])
+    return ~np.isin(first, first[occupied | ~empty])
 
 
-def looked_at(places: KDTree, path: CameraPath, street_m: float) -> np.ndarray:
-    """Which places a camera passed within `street_m`, and had in view from near enough."""
-    frames = np.flatnonzero(np.isfinite(path.xy).all(axis=1))
-    near = places.sparse_distance_matrix(
-        KDTree(path.xy[frames]), IN_SIGHT * street_m, output_type="ndarray"
-    )
-    place, frame = near["i"], frames[near["j"]]
-    azimuth = np.angle((places.data[place] - path.xy[frame]) @ [1, 1j]) - path.heading[frame]
-    edge = 0 if path.model.panoramic else EDGE_RAD
-    in_view = np.abs(wrapped(azimuth - path.model.yaw)) <= path.model.half_view - edge
-    rows = np.arange(places.n)
-    return np.isin(rows, place[in_view]) & np.isin(rows, place[near["v"] <= street_m])
+def _sought(
+    tree: int, trees: np.ndarray, first: np.ndarray, newer: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Where the `newer` pass's GPS would put a tree, by its neighbours; and within what radius."""
+    place, apart = trees["place"], np.abs(trees["place"] - trees["place"][tree])
+    near = np.flatnonzero((trees["day"] == trees["day"][tree]) & (apart <= ANCHOR_M))
+    near = near[np.argsort(apart[near])]
+    was, now = np.nonzero(first[near, None] == first[newer])
+    shifts = _xy(place[newer][now] - place[near[was]])[:ANCHORS]
+    shift = np.median(shifts, axis=0) if len(shifts) else np.zeros(2)
+    doubt_m = np.median(np.hypot(*(shifts - shift).T)) * 2 if len(shifts) > 1 else UNANCHORED_M
+    return _xy(place[tree])[0] + shift, max(Thresholds.radius_m, min(doubt_m, UNANCHORED_M))
+
+
+def _stereo(capture: Capture, stream: CameraStream, path: CameraPath) -> Stereo:
+    """On the frames that a count would keep, which are decoded when they are looked at."""
+    seen = stream.detections
+    kept = kept_frames(capture.trajectory.distance_at(seen.time))
+    kept = kept[np.isfinite(path.xy[kept, 0])]
+    size = fitted(stream.source.size, PANORAMA_WIDTH if path.model.panoramic else LONGEST_SIDE)
+
+    def read(number: Path) -> np.ndarray:
+        return dict(stream.source.read([int(number.name)], size)).get(int(number.name), np.empty(0))
+
+    shots = Shots.along(path, kept, seen.number[kept].astype(str))
+    return Stereo(Frames([path.model], shots, Boxes.none()), read)
 
 
 def _xy(place: np.ndarray) -> np.ndarray:
