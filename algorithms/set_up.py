@@ -125,7 +125,7 @@ def _install_runtime(job: Job) -> None:
         _install_runtime(job)
         return
     client.device_note().write_text(device, encoding="utf-8")
-    progress.info(tr("Models will run on: {device}.").format(device=device))
+    progress.info(tr("Training and optional models will run on: {device}.").format(device=device))
 
 
 def _install_models(job: Job) -> None:
