@@ -119,14 +119,18 @@ def epithet_field(columns: Mapping[str, Taxa], name_field: str) -> str | None:
 
 
 def size_field(table: Table) -> str | None:
-    """The field of trunk diameters or girths that has the most values."""
+    """The field of trunk diameters or girths that has the most values, exact ones before classes."""
     columns = table.columns(
         field
         for field in table.sample
         if (DIAMETER.search(heading(field)) or GIRTH.search(heading(field)))
         and not headings.OTHER_SIZE.search(heading(field))
     )
-    known = {f: np.isfinite(sizes_of(t)).sum() for f, t in columns.items() if not _are_codes(f, t)}
+    known = {
+        field: np.isfinite(sizes_of(texts)).sum() * (1.25 if len(texts.names) > MOST_CLASSES else 1)
+        for field, texts in columns.items()
+        if not _are_codes(field, texts)
+    }
     return max(filter(known.__getitem__, known), key=known.__getitem__, default=None)
 
 

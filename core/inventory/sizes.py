@@ -25,7 +25,8 @@ GIRTH = Vocabulary(
     "*omfang, perimet*, obwod*, obvod*, *ymparys*"
 )
 DIAMETER = Vocabulary(
-    "*dbh*, diam*, dia, *diameter*, *durchm*, bhd, stammdm, dap, dhp, srednica*, *lapimitta,"
+    "*dbh*, diam*, dia, *diameter*, *durchm*, dsh, *caliper, bhd, stammdm, dap, dhp, srednica*,"
+    "*lapimitta,"
     "^trunk( size)?$"
 )
 _UNIT_WORDS = {

@@ -61,6 +61,17 @@ def doubtful_reason(text: str) -> str | None:
     return _whole(known.DOUBTFUL, plain(text))
 
 
+def reason_of_site(text: str) -> str | None:
+    """What words that speak of a place mean, if their rows have neither a name nor a trunk.
+
+    >>> [reason_of_site(t) for t in ("!Existing planting pit", "Rejected location", "Odd sort")]
+    ['vacant site', 'unsuitable site', None]
+    """
+    if not known.OF_A_SITE.search(words := heading(text)):
+        return None
+    return UNSUITABLE if known.REFUSED.search(words) else VACANT
+
+
 def says_living(text: str) -> bool:
     """Whether a status that gives no reason says in words that there is a tree."""
     return known.LIVING.search(plain(text)) or is_in_use(text)

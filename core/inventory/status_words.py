@@ -89,7 +89,8 @@ UNMISTAKABLE = {  # anywhere in a text; the first that matches decides
 ALONE = {  # only as the whole of a name, status or condition: a crown too may be "libre"
     STUMP: Vocabulary("shaft, butt, stp, stub, stod"),
     VACANT: Vocabulary(
-        "empty, proposed, planned, plantable, future, site( only)?, vac( ?[sml]| ?site)?,"
+        "empty, proposed, planned, plantable, future, site( only)?,"
+        "vac( ?[sml]| ?site| small| med*| large)?,"
         "vs[smlp]?,"
         "leer, geplant, leeg, gepland, planerad, planlagt, vide, libre, (en )?projet, prevu,"
         "vaci[oa], buit, vuoto, vazi[oa]"
@@ -103,8 +104,7 @@ ALONE = {  # only as the whole of a name, status or condition: a crown too may b
     ),
     DEAD: Vocabulary("died, deceased, tot, sec[oa], secc[oa], suchy, uscat"),
     NOT_TREE: Vocabulary(
-        "bench, planter, boulder, sign, (lamp )?post, pole, vegetation, wooded area, brush( pile)?,"
-        "weeds?"
+        "bench, planter, boulder, sign, (lamp )?post, pole, wooded area, brush( pile)?,weeds?"
     ),
 }
 OF_A_RECORD = {  # only as the whole of a status: vigour too may be "baja"
@@ -123,7 +123,20 @@ DOUBTFUL = {  # these may as well describe a tree, and need the evidence of the 
     ),
     UNSUITABLE: Vocabulary("(utility )?conflic*, obstructed, blocked, paved"),
 }
+OF_A_SITE = Vocabulary(  # a value with one of these speaks of a place, if its rows show no tree
+    f"{_SITE.replace('|box', '')}, cutouts?, gaps?, (re)?plant(ing|able)?, replacement, proposed,"
+    "planned, potential, opportunity",
+    "*standort*, *scheibe, *grube, *stelle, *platz, *lucke, *pflanzung, *plaats, *plek, *locatie,"
+    "*spiegel, *plantvak, *plats, *plads, *grop, *paikka",
+    f"{_LIEU}, plantation, {_SITIO}, plantacion, escocell, posto, buca, aiuola, caldeira, cova",
+    "miejsce, misto, stanoviste, место",
+)
+REFUSED = Vocabulary(  # and with one of these too, of a place not to plant
+    "no, not, non, rejected, refused, declined, cancell?ed, lost, closed, bad, poor, nicht, keine?,"
+    "niet, geen, pas"
+)
 OTHER_PLANTS = Vocabulary(
+    "vines?, creepers?, ground ?cover, vegetation, (foot|base|soft)ball, soccer, playing field,"
     "shrubs?, hedges?, hedgerow, bush, bushes, landscaping, (not a|non) tree, flower ?bed, grass",
     "*strauch, straucher, *hecke, struik, heester, haag, buske?, pensas",
     "arbustes?, haie, arbustos?, arbust, seto, siepe, cespuglio",

@@ -97,8 +97,9 @@ class Verdicts:
 
     @property
     def _shows_a_tree(self) -> np.ndarray:
-        """The rows with a trunk size or, in an inventory without sizes, with a genus."""
-        return self._measured if self._measured.any() else self._identified
+        """The rows with a trunk size or, where most trees have none, with either that or a genus."""
+        usual = 2 * np.sum(self._measured & self._identified) >= self._identified.sum()
+        return self._measured if usual else self._measured | self._identified
 
     def _in_words(self, field: str) -> np.ndarray:
         are_plants = field in self._names.columns or headings.is_kind_of_plant(field)
@@ -122,10 +123,15 @@ class Verdicts:
         doubtful = _states(texts, status.doubtful_reason)
         if any_left_out(doubtful) and self._shows_a_tree.any():
             yield np.where(evidence.mostly(texts, ~self._shows_a_tree), doubtful, LIVING)
+        shown = self._measured | self._identified
+        if not shown.all():
+            sites = _states(texts, lambda text: status.reason_of_site(whole_name(text)))
+            if 2 * np.sum(shown & (sites == LIVING)) > np.sum(sites == LIVING):
+                yield np.where(evidence.mostly(texts, ~shown, AGREEING) & ~shown, sites, LIVING)
         if field == self._names.field:
             strange = self._names.identified.not_understood
             if (strange.counts() >= evidence.LEAST_ROWS).any():
-                shown, trees = self._measured | self._identified, self._measured[self._identified]
+                trees = self._measured[self._identified]
                 yield state_of(evidence.never_shown(strange, shown, trees), NOT_TREE)
         elif field in self.statuses:
             yield self._by_initials(field)

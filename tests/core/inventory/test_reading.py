@@ -364,3 +364,71 @@ def test_the_order_of_rows_never_changes_the_reading(seed, dead, stacked):
 def test_coordinates_are_not_names():
     rows = (f"Acer|{1000 + row}.5" for row in range(100))
     assert list(read("\n".join(["spc_latin|x_sp", *rows])).names.columns) == ["spc_latin"]
+
+
+def town(header, usual, *rows):
+    """The verdicts on some rows after those of twenty ordinary trees, which must all be living."""
+    found = verdicts(read("\n".join([header, *[usual] * 20, *rows])))
+    assert set(found[:20]) == {"Acer"}
+    return found[20:]
+
+
+def test_unknown_words_for_a_place_need_rows_without_a_tree():
+    names = ("!!Old planting pit", "Rejected location", "Jonge plantplaats", "Odd sort", "Unknown")
+    assert town("species", "Acer", *names) == [
+        "vacant site",
+        "unsuitable site",
+        "vacant site",
+        "?",
+        "?",
+    ]
+    rows = ("Acer|Small pit", "|Small pit", "|Spare pit")
+    assert town("species|site type", "Acer|Lawn", *rows) == ["Acer", "?", "vacant site"]
+    assert verdicts(read("type\nSmall pit\nLawn")) == ["?", "?"]
+
+
+def test_a_doubtful_status_means_nothing_where_few_trees_are_measured():
+    assert town("species|dbh|status", "Acer||Open", "Acer|30|Closed") == ["Acer"]
+
+
+@pytest.mark.parametrize(
+    ("field", "usual", "others"),
+    [
+        ("status", "A", {"R": "removed", "S": "stump", "D": "dead"}),
+        ("TREE_STAT", "ACT", {"RET": "removed"}),
+        ("condition", "G", {"F": "Acer", "P": "Acer", "D": "dead"}),
+        ("status", "A", {"B": "Acer", "D": "Acer"}),  # grades
+        ("state", "AL", {"RM": "Acer"}),
+        ("ACTIVE", "1", {"0": "removed", "": "Acer"}),
+        ("ACTIVE", "0", {"1": "Acer"}),  # nobody keeps it up
+        ("permit_status", "Active", {"Expired": "Acer"}),
+    ],
+)
+def test_codes_are_known_by_the_company_they_keep(field, usual, others):
+    rows = (f"Acer|{code}" for code in others)
+    assert town(f"species|{field}", f"Acer|{usual}", *rows) == list(others.values())
+
+
+@pytest.mark.parametrize(
+    ("status_and_dates", "verdict"),
+    [
+        ("Active|2019-03-02|1990", "removed"),
+        ("Active|3/2/2019|", "removed"),
+        ("Active|1551484800000|", "removed"),
+        ("Active|2019-03-02|2020-04-01", "Acer"),  # replanted
+        ("Active|1899-12-30|", "Acer"),
+        ("Active|2999-01-01|", "Acer"),
+        ("Alive|2019-03-02|", "Acer"),
+    ],
+)
+def test_a_date_of_removal_overrules_active_but_not_a_later_planting(status_and_dates, verdict):
+    header, rows = (
+        "species|status|removed_date|plant_date",
+        ["|Stump||", f"Acer|{status_and_dates}"],
+    )
+    assert town(header, "Acer|Active||", *rows) == ["stump", verdict]
+
+
+def test_exact_sizes_come_before_classes():
+    rows = (f"{['0-6', '7-12', '13-18'][n // 7]}|{n or ''}" for n in range(20))
+    assert fields.size_field(Table("\n".join(["DBH|EXACT_DBH", *rows]))) == "EXACT_DBH"
