@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,8 @@ def read_kinds(job: Job, name: str) -> list[Kind]:
         table = job.tool.parameterAsVectorLayer(job.parameters, name, job.context)
         if table is not None:
             texts = _column(job, table)
+        elif (file := Path(job[name])).suffix.lower() == ".txt" and file.is_file():
+            texts = _split(file.read_text("utf-8-sig", errors="replace"))
         elif is_path:
             raise UserError(tr("“{0}” could not be opened as a table.").format(job[name]))
     if unknown := [text for text in texts if not genus_of(text)]:

@@ -137,7 +137,9 @@ def test_a_species_list_typed_or_in_a_table_and_barred_genera(plan, tmp_path):
     )
     commented = tmp_path / "commented.csv"
     commented.write_text("# Approved\n#\n" + table.read_text().replace("Eastern redbud", ""))
-    for given in "Acer rubrum, quercus alba; Cercis\nelm", table, commented:
+    lines = tmp_path / "approved.txt"
+    lines.write_text("Quercus alba\nAcer rubrum\nCercis\nUlmus\n")
+    for given in "Acer rubrum, quercus alba; Cercis\nelm", table, commented, lines:
         sites = plan(SPECIES=given, AVOID="Ulmus")["SITES"]
         kinds = set(zip(values(sites, "genus"), values(sites, "species")))
         assert kinds == {("Quercus", "Quercus alba"), ("Cercis", None)}
