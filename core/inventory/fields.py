@@ -11,12 +11,14 @@ from . import headings
 from .nomenclature import parse
 from .parks import setting_of
 from .sizes import DIAMETER, GIRTH, sizes_of
-from .status import DEAD, NOT_TREE, REMOVED, STUMP, VACANT, reason_of
+from .status import DEAD, REMOVED, STUMP, VACANT, reason_of
+from .status_words import IN_PLACE
 from .table import Table, Values
 from .taxa import Taxa
-from .words import heading
+from .words import heading, plain
 
 MOST_CLASSES = 15  # of trunk sizes
+MOST_STAGES = 8  # of a life cycle
 LONGEST_STATUS = 3  # words, in a field whose name does not say that it holds statuses
 
 
@@ -58,7 +60,24 @@ class Fields:
             for field, values in self._of_the_tree.items()
             if values.are_kinds
             and (values.are_words or not len(values.texts) or headings.is_status(field))
-            and (headings.may_hold_a_status(field) or _lists_the_dead(field, values))
+            and (
+                headings.may_hold_a_status(field)
+                or _lists_the_dead(field, values)
+                or field in self.life_cycles
+            )
+        ]
+
+    @cached_property
+    def life_cycles(self) -> list[str]:
+        """The fields of statuses that only their values betray: "Active", and some "Proposed"."""
+        return [
+            field
+            for field, values in self._of_the_tree.items()
+            if len(values.texts) <= MOST_STAGES
+            and 2 * values.counts.sum() > len(self.table.sample[field])
+            and not (headings.is_of_another_matter(field) or headings.is_of_names(field))
+            and values.often(lambda text: IN_PLACE.fullmatch(plain(text)), 0.5)
+            and any(reason_of(text, names_a_tree=True) for text in values.texts)
         ]
 
     @cached_property
@@ -119,7 +138,7 @@ def epithet_field(columns: Mapping[str, Taxa], name_field: str) -> str | None:
 
 
 def size_field(table: Table) -> str | None:
-    """The field of trunk diameters or girths that has the most values, exact ones before classes."""
+    """The field of trunk diameters or girths with the most values, exact before classed."""
     columns = table.columns(
         field
         for field in table.sample
@@ -167,11 +186,11 @@ def _lists_the_dead(field: str, values: Values) -> bool:
 
 
 def _named_for(words: str) -> str | None:
-    """A tree may have a "sign" or a "planter", and its "site" a number."""
-    if headings.PLANNED.search(words) or words == "site":
+    if headings.PLANNED.search(words):
         return None
-    reason = REMOVED if headings.REMOVAL_DATE.search(words) else reason_of(words, of_the_row=True)
-    return None if reason == NOT_TREE else reason
+    if headings.REMOVAL_DATE.search(words) or headings.IS_GONE.fullmatch(words):
+        return REMOVED
+    return reason_of(words, names_a_tree=True, of_the_tree=False)
 
 
 def _are_codes(field: str, column: Taxa) -> bool:

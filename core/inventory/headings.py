@@ -80,6 +80,9 @@ PLANTING_DATE = Vocabulary(
     "(date|annee|fecha|ano|anno|data) (de |di )?(plant|impiant|piant)*"
 )
 PLANNED = Vocabulary("propos*, plann*, schedul*, due, target, expected, geplant*, prevue?, prev*")
+IS_GONE = Vocabulary(  # as names of flags, beside the unmistakable words of statuses
+    "(is )?(retired|missing|deleted|archived|inactive|abandoned|gone), suppr, gelo(e)?scht, baja"
+)
 IS_THERE = Vocabulary(
     "(is |tree )?(active|alive|living|present|exists?|existing|standing), (is|has) tree, aktiv,"
     "vorhanden, actief, aanwezig, actif, vivant, activo, vivo"
@@ -111,8 +114,12 @@ def is_status(field: str) -> bool:
     >>> [is_status(field) for field in ("LifeCycleStatus", "permit_status", "condition")]
     [True, False, False]
     """
-    words = heading(field)
-    return (STATUS.search(words) and not _OTHER_STATUS.search(words)) or is_kind_of_plant(field)
+    is_headed = STATUS.search(heading(field)) and not is_of_another_matter(field)
+    return is_headed or is_kind_of_plant(field)
+
+
+def is_of_another_matter(field: str) -> bool:
+    return _OTHER_STATUS.search(heading(field))
 
 
 def is_of_statuses_alone(field: str) -> bool:

@@ -78,7 +78,7 @@ def says_living(text: str) -> bool:
 
 
 def is_in_use(text: str) -> bool:
-    """Whether a status, such as "Active", says only that the record is kept up."""
+    """Whether a status, such as "Active", says less than that a tree stands there today."""
     return known.IN_USE.fullmatch(plain(text))
 
 

@@ -125,7 +125,7 @@ DOUBTFUL = {  # these may as well describe a tree, and need the evidence of the 
 }
 OF_A_SITE = Vocabulary(  # a value with one of these speaks of a place, if its rows show no tree
     f"{_SITE.replace('|box', '')}, cutouts?, gaps?, (re)?plant(ing|able)?, replacement, proposed,"
-    "planned, potential, opportunity",
+    "planned, potential, opportunity, refused, unused",
     "*standort*, *scheibe, *grube, *stelle, *platz, *lucke, *pflanzung, *plaats, *plek, *locatie,"
     "*spiegel, *plantvak, *plats, *plads, *grop, *paikka",
     f"{_LIEU}, plantation, {_SITIO}, plantacion, escocell, posto, buca, aiuola, caldeira, cova",
@@ -166,6 +166,8 @@ LIVING = Vocabulary(  # a tree is there, though it may have been neither measure
     "vorhanden, bestand, lebend, neu*, jung*, gepflanzt, aanwezig, bestaand, nieuw*, levande",
     "en place, vivant, plante, jeune, nouve*, viv[oa], plantad[oa], nuev[oa], joven, presente",
 )
-IN_USE = Vocabulary(
-    "active( tree)?, act, a, current, c, open, valid, in service, a[ck]ti(v|f|ef|vo)"
+IN_PLACE = Vocabulary("(a[ck]ti(ve?|f|ef|vo)|exist(s|ing)|alive|in service|planted)( tree)?")
+IN_USE = Vocabulary(  # these may be left over from before a tree was felled
+    "active( tree)?, act, a, current, c, open, valid, in service, a[ck]ti(v|f|ef|vo), good, fair,"
+    "poor, healthy, private, public"
 )

@@ -40,7 +40,8 @@ class Verdicts:
             for inferred in self._inferred(field, texts):
                 state = np.where(state == LIVING, inferred, state)
         elif headings.is_condition(field):
-            state = np.where(state == LIVING, self._by_initials(field), state)
+            for inferred in self._by_initials(field), self._by_words_for_sites(texts):
+                state = np.where(state == LIVING, inferred, state)
         elif (empty := np.isin(state, _EMPTY_SITES)).any():
             state[empty & self._shows_a_tree] = LIVING  # a tree may stand in a "planting site"
         return state
@@ -83,7 +84,9 @@ class Verdicts:
         return self._table.columns([field])[field]
 
     def _is_status(self, field: str) -> bool:
-        return field == self._chosen or headings.is_status(field)
+        return (
+            field == self._chosen or headings.is_status(field) or field in self._fields.life_cycles
+        )
 
     @cached_property
     def _measured(self) -> np.ndarray:
@@ -95,11 +98,16 @@ class Verdicts:
         identified = self._names.identified
         return (identified.species if identified.are_codes else identified.genus).code >= 0
 
+    @cached_property
+    def _shown(self) -> np.ndarray:
+        """The rows with either sign of a tree."""
+        return self._measured | self._identified
+
     @property
     def _shows_a_tree(self) -> np.ndarray:
-        """The rows with a trunk size or, where most trees have none, with either that or a genus."""
+        """The rows with a trunk size or, where most trees have none, with that or a genus."""
         usual = 2 * np.sum(self._measured & self._identified) >= self._identified.sum()
-        return self._measured if usual else self._measured | self._identified
+        return self._measured if usual else self._shown
 
     def _in_words(self, field: str) -> np.ndarray:
         are_plants = field in self._names.columns or headings.is_kind_of_plant(field)
@@ -118,21 +126,27 @@ class Verdicts:
             state[vacant & ~evidence.mostly(texts, ~self._shows_a_tree)] = LIVING
         return state
 
+    def _by_words_for_sites(self, texts: Taxa) -> np.ndarray:
+        """Words for a place mean an empty one if their rows lack what most others show."""
+        sites = _states(texts, lambda text: status.reason_of_site(whole_name(text)))
+        others = sites == LIVING
+        if others.all() or 2 * np.sum(self._shown & others) <= others.sum():
+            return np.full(self._rows, LIVING)
+        return np.where(
+            evidence.mostly(texts, ~self._shown, AGREEING) & ~self._shown, sites, LIVING
+        )
+
     def _inferred(self, field: str, texts: Taxa) -> Iterator[np.ndarray]:
         """The states of doubtful words, codes and strange names, from the rest of their rows."""
         doubtful = _states(texts, status.doubtful_reason)
         if any_left_out(doubtful) and self._shows_a_tree.any():
             yield np.where(evidence.mostly(texts, ~self._shows_a_tree), doubtful, LIVING)
-        shown = self._measured | self._identified
-        if not shown.all():
-            sites = _states(texts, lambda text: status.reason_of_site(whole_name(text)))
-            if 2 * np.sum(shown & (sites == LIVING)) > np.sum(sites == LIVING):
-                yield np.where(evidence.mostly(texts, ~shown, AGREEING) & ~shown, sites, LIVING)
+        yield self._by_words_for_sites(texts)
         if field == self._names.field:
             strange = self._names.identified.not_understood
             if (strange.counts() >= evidence.LEAST_ROWS).any():
                 trees = self._measured[self._identified]
-                yield state_of(evidence.never_shown(strange, shown, trees), NOT_TREE)
+                yield state_of(evidence.never_shown(strange, self._shown, trees), NOT_TREE)
         elif field in self.statuses:
             yield self._by_initials(field)
             yield from self._of_strange_statuses(texts)
@@ -147,9 +161,8 @@ class Verdicts:
             named = self._in_words(self._names.field)
             for state in set(named[named != LIVING].tolist()):
                 yield np.where(evidence.mostly(strange, named == state, AGREEING), state, LIVING)
-        shown = self._measured | self._identified
-        trees = shown[evidence.mostly(texts, shown)]
-        yield state_of(evidence.never_shown(strange, shown, trees), NOT_TREE)
+        trees = self._shown[evidence.mostly(texts, self._shown)]
+        yield state_of(evidence.never_shown(strange, self._shown, trees), NOT_TREE)
 
     def _osm_kinds(self) -> dict[str, np.ndarray]:
         """In a layer of all sorts of points, only those tagged as trees are trees."""

@@ -384,6 +384,7 @@ def test_unknown_words_for_a_place_need_rows_without_a_tree():
     ]
     rows = ("Acer|Small pit", "|Small pit", "|Spare pit")
     assert town("species|site type", "Acer|Lawn", *rows) == ["Acer", "?", "vacant site"]
+    assert town("species|age", "Acer|Mature", "|New location", "|New") == ["vacant site", "?"]
     assert verdicts(read("type\nSmall pit\nLawn")) == ["?", "?"]
 
 
@@ -401,6 +402,12 @@ def test_a_doubtful_status_means_nothing_where_few_trees_are_measured():
         ("state", "AL", {"RM": "Acer"}),
         ("ACTIVE", "1", {"0": "removed", "": "Acer"}),
         ("ACTIVE", "0", {"1": "Acer"}),  # nobody keeps it up
+        ("SUPPR", "non", {"oui": "removed"}),
+        ("LIBRE", "non", {"oui": "Acer"}),  # of its crown
+        ("TOT", "0", {"1": "Acer"}),
+        ("mode", "Active", {"Proposed": "vacant site", "Inactive": "removed"}),
+        ("nest", "", {"Active": "Acer", "Abandoned": "Acer"}),
+        ("irrigation", "Active", {"Removed": "Acer"}),
         ("permit_status", "Active", {"Expired": "Acer"}),
     ],
 )
@@ -418,6 +425,7 @@ def test_codes_are_known_by_the_company_they_keep(field, usual, others):
         ("Active|2019-03-02|2020-04-01", "Acer"),  # replanted
         ("Active|1899-12-30|", "Acer"),
         ("Active|2999-01-01|", "Acer"),
+        ("Good|2019-03-02|", "removed"),
         ("Alive|2019-03-02|", "Acer"),
     ],
 )
