@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..progress import SILENT, Progress
 from .genera import GENERA
-from .nomenclature import parse, parse_unlisted, whole_name
+from .nomenclature import Name, parse, parse_unlisted, whole_name
 from .words import Speller, words_of
 
 __all__ = [
@@ -30,6 +31,11 @@ RANKS = ("genus", "species", "name")
 MOST_LISTED = 12  # names in one line of the log
 LATIN_SHARE = 0.8  # of the names; with so many botanical, other Latin words are genera too
 LONG_EPITHET = 7  # letters; shorter ones are one slip from other real ones
+OTHER_MEANINGS = {  # of common names in warm countries; their words are in alphabetical order
+    ("ash", "mountain"): "Eucalyptus",
+    ("lime",): "Citrus",
+    ("lime", "tree"): "Citrus",
+}
 
 
 @dataclass(frozen=True)
@@ -120,7 +126,7 @@ class Identified:
 
     @classmethod
     def of(cls, spellings: Taxa) -> Identified:
-        names = {text: parse(text) for text in spellings.names}
+        names = _parsed(spellings)
         named = spellings.where(lambda text: names[text].genus or whole_name(text)).sum()
         botanical = spellings.where(lambda text: names[text].botanical).sum()
         if 2 * botanical >= named:
@@ -192,6 +198,19 @@ def listed(taxa: Taxa) -> str:
     names = [f"{taxa.names[at][:60]} ({counts[at]:,})" for at in order[:MOST_LISTED]]
     more = f" and {len(order) - MOST_LISTED:,} more" if len(order) > MOST_LISTED else ""
     return ", ".join(names) + more
+
+
+def _parsed(spellings: Taxa) -> dict[str, Name]:
+    """A name with another meaning has no genus where that one is the commoner."""
+    names = {text: parse(text) for text in spellings.names}
+    rival = {text: OTHER_MEANINGS.get(tuple(sorted(words_of(text)))) for text in names}
+    trees: Counter[str] = Counter()
+    for text, count in zip(spellings.names, spellings.counts()):
+        trees[names[text].genus] += 0 if rival[text] else count
+    return {
+        text: Name() if (other := rival[text]) and trees[other] > trees[name.genus] else name
+        for text, name in names.items()
+    }
 
 
 def _without_slips(species: Taxa) -> Taxa:

@@ -194,3 +194,13 @@ def test_a_bare_rare_genus_is_kept_among_binomials():
     words = ("Dipentodon", "Pakaraimaea", "Plantada", "Jardinera", "Frutifera", "Medium", "Section")
     found = Identified.of(spelt(*["Acer rubrum"] * 40, *words))
     assert found.genus.names.tolist() == ["Acer", "Dipentodon", "Pakaraimaea"]
+
+
+def test_a_name_with_two_meanings_has_no_genus_among_its_other_kin():
+    def genera(*others):
+        return (
+            Identified.of(spelt("Ash, Mountain", "Lime", *others * 3)).genus.labels()[:2].tolist()
+        )
+
+    assert genera("Oak", "Rowan", "Lemon", "Small-leaved lime") == ["Sorbus", "Tilia"]
+    assert genera("River red gum", "Lemon") == [None, None]
