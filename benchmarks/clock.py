@@ -1,10 +1,13 @@
-"""How well the time offset is found, on rendered town drives of about two minutes.
+"""How well the time offset is found, on rendered drives.
 
-The track holds all the drives, one after another, so that each has look-alikes on it.
+Town drives last about two minutes, and the track holds them all, so that each has look-alikes.
+Straight clips have no stop or corner, cameras of many heights and lenses, and a GPS with
+reflections. The method was not tuned on those.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +17,7 @@ import numpy as np
 from simulation.render import film
 from simulation.sample import START, save_drive
 from simulation.street import LEFT, RIGHT, make_street
-from simulation.trip import gps_fixes, make_trip
+from simulation.trip import Trip, gps_fixes, make_trip, multipath
 from streettrees.cameras.camera import Camera
 from streettrees.cameras.model import CameraModel
 from streettrees.errors import UserError
@@ -29,6 +32,9 @@ from streettrees.telemetry.tracks.readers import read_track
 from .harness import print_table
 
 SEEDS, FPS, APART_S = range(9), 15, 240
+CLIP_SEEDS, CLIP_S, BEFORE_S = range(1000, 1018), 30, 70
+
+Outcome = tuple[float, float]
 
 
 def stream_of(path: Path) -> CameraStream:
@@ -48,6 +54,25 @@ def make_drive(seed: int) -> tuple[CameraStream, Fixes]:
     return stream_of(stem.with_suffix(".mp4")), read_track(stem.with_suffix(".gpx"))[0]
 
 
+def make_clip(seed: int) -> tuple[CameraStream, Fixes]:
+    """From the middle of its track."""
+    stem = cache("benchmarks") / f"clock-{seed}"
+    if not stem.with_suffix(".gpx").exists():
+        rng = np.random.default_rng(seed)
+        speed = rng.uniform(7, 13)
+        street = make_street(rng, speed * (CLIP_S + 2 * BEFORE_S), {RIGHT: 60, LEFT: 60})
+        trip = make_trip(rng, street.centre, speed, {}, FPS)
+        clip = Trip(*(v[BEFORE_S * FPS : (BEFORE_S + CLIP_S) * FPS] for v in vars(trip).values()))
+        near = np.abs(street.centre - clip.place.mean()) < speed * CLIP_S / 2 + 60
+        model = CameraModel.nominal(Camera(("right", "forward", "left")[seed % 3]))._replace(
+            focal=rng.uniform(0.8, 1.6), pitch=rng.normal(0, 0.06), height_m=rng.uniform(1, 2.6)
+        )
+        pictures = film(rng, replace(street, centre=street.centre[near]), clip, model, (320, 180))
+        time, xy = gps_fixes(rng, trip, 1, 2, 0.5)
+        save_drive(stem, pictures, FPS, time - BEFORE_S, xy + multipath(rng, time))
+    return stream_of(stem.with_suffix(".mp4")), read_track(stem.with_suffix(".gpx"))[0]
+
+
 def edited(stream: CameraStream, name: str, frames: np.ndarray, fps: int) -> CameraStream | None:
     """None if it is refused."""
     original = stream.source.origin(0).path
@@ -60,55 +85,79 @@ def edited(stream: CameraStream, name: str, frames: np.ndarray, fps: int) -> Cam
         return None
 
 
-def error_s(
-    stream: CameraStream | None, clock: float, track: list[Fixes], own: Fixes
-) -> tuple[float, float]:
+def error_s(stream: CameraStream | None, clock: float, track: list[Fixes], start: float) -> Outcome:
     """How far from its true time the video is put, and the standard error. NaN if it is refused."""
     if stream is not None:
         with suppress(UserError):
-            (placed,) = with_fixes([replace(stream, start=own.time[0] + clock)], {Path(): track})
-            return abs((placed.start or 0) - own.time[0]), placed.clock_sigma_s
+            (placed,) = with_fixes([replace(stream, start=start + clock)], {Path(): track})
+            return abs((placed.start or 0) - start), placed.clock_sigma_s
     return np.nan, np.nan
 
 
-def main() -> None:
+def as_a_phones(stream: CameraStream) -> CameraStream:
+    files = [replace(video, tags={"com.android.version": "14"}) for video in stream.untimed_files]
+    return replace(stream, untimed_files=tuple(files))
+
+
+def town_cases() -> Iterator[dict[str, Outcome]]:
     streams, tracks = zip(*map(make_drive, SEEDS))
     day = [Fixes(t.time + n * APART_S, t.lonlat + n / 100) for n, t in enumerate(tracks)]
-    rng, errors = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
     for number, (stream, own) in enumerate(zip(streams, day)):
         frames = np.arange(len(stream.times))
         cut = np.abs(frames / len(frames) - rng.uniform(0.3, 0.7)) < 0.1
-        other = replace(
-            own, lonlat=tracks[number - 1].lonlat, time=tracks[number - 1].time + number * APART_S
-        )
+        other = replace(tracks[number - 1], time=tracks[number - 1].time + number * APART_S)
+        slow, fast = frames[::2], frames[:: FPS // 2]
         cases = {
             "Right clock": (stream, 0, day),
             "Clock up to 10 s wrong": (stream, rng.uniform(-10, 10), day),
-            "Local time, and up to 2 minutes wrong": (
-                stream,
-                7200 + rng.uniform(-120, 120),
-                day,
-            ),
+            "Local time, and up to 2 minutes wrong": (stream, 7200 + rng.uniform(-120, 120), day),
             "Another drive's track": (stream, 0, [other]),
             "A fifth cut out": (edited(stream, "cut", frames[~cut], FPS), 0, day),
-            "Time-lapse, two frames a second": (
-                edited(stream, "lapse", frames[:: FPS // 2], 30),
-                0,
-                day,
-            ),
+            "Time-lapse, two frames a second": (edited(stream, "lapse", fast, 30), 0, day),
+            "Time-lapse, four times as fast": (edited(stream, "lapse4", slow, 30), 0, day),
         }
-        for name, case in cases.items():
-            errors.setdefault(name, []).append(error_s(*case, own))
+        yield {name: error_s(*case, own.time[0]) for name, case in cases.items()}
+
+
+def straight_cases() -> Iterator[dict[str, Outcome]]:
+    streams, tracks = zip(*map(make_clip, CLIP_SEEDS))
+    rng, start = np.random.default_rng(0), START.timestamp()
+    for number, (stream, own) in enumerate(zip(streams, tracks)):
+        other = tracks[number - 1]
+        walk = replace(other, time=start + (other.time - start) * 7)
+        cases = {
+            "Right clock": (stream, 0, [own]),
+            "A phone's clock, stamped to the second": (
+                as_a_phones(stream),
+                rng.uniform(-1, 0),
+                [own],
+            ),
+            "Clock up to 10 s wrong": (stream, rng.uniform(-10, 10), [own]),
+            "Clock up to a minute wrong": (stream, rng.uniform(-60, 60), [own]),
+            "Another straight drive's track": (stream, 0, [other]),
+            "A straight walk's track": (stream, 0, [walk]),
+        }
+        yield {name: error_s(*case, start) for name, case in cases.items()}
+
+
+def print_outcomes(title: str, drives: list[dict[str, Outcome]]) -> None:
     rows = []
-    for name, values in errors.items():
-        error, sigma = np.reshape([pair for pair in values if np.isfinite(pair[0])], (-1, 2)).T
-        figures = ["", "", "", ""]
+    for name in drives[0]:
+        outcomes = np.array([drive[name] for drive in drives])
+        error, sigma = outcomes[np.isfinite(outcomes[:, 0])].T
+        figures = [""] * 5
         if len(error):
             held = f"{np.sum(error <= 2 * sigma)} of {len(error)}"
-            figures = [np.median(error), error.max(), np.median(sigma), held]
-        rows.append([name, f"{len(values) - len(error)} of {len(values)}", *figures])
-    columns = ["Median error (s)", "Greatest error (s)", "Median sigma (s)", "Within 2 sigma"]
-    print_table(["Case", "Refused", *columns], rows)
+            figures = [np.median(error), error.max(), np.median(sigma), np.sum(sigma <= 1), held]
+        rows.append([name, f"{len(drives) - len(error)} of {len(drives)}", *figures])
+    errors = ["Median error (s)", "Greatest error (s)", "Median sigma (s)"]
+    print_table([title, "Refused", *errors, "Sigma within 1 s", "Within 2 sigma"], rows)
+
+
+def main() -> None:
+    print_outcomes("Town drives", list(town_cases()))
+    print_outcomes("Straight clips", list(straight_cases()))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from .paper import count_in_band
 from .scanning import scan_captures
 from .segments import classed_segments, surveyed_km
 from .sync.captures import assemble_captures
+from .sync.edits import check_unbroken
 from .sync.tracks import read_tracks, with_fixes
 from .tables import diameter_fields, fields_of, other_views
 
@@ -100,6 +101,8 @@ def count_trees(
     projections = LocalProjections.around(s.fixes.middle for s in streams if s.fixes)
     captures = assemble_captures(streams, projections, progress)
     captures = scan_captures(captures, model, by_paper, pictures, scheduler, step(0.12, 0.8))
+    for stream in all_streams(captures):
+        check_unbroken(stream)
     if by_paper:
         trees = count_in_band(captures)
     else:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from ...progress import SILENT, Progress
 from ...telemetry.embedded.readers import read_lens, read_start, read_telemetry
 from ...telemetry.fixes import merge_fixes
 from ..capture import CameraStream
+from ..sync.clocks import name_pattern
 from ..sync.facing import nearest_facing
 from .panoramas import as_panorama
 from .seams import find_seam
@@ -123,14 +123,9 @@ def _predecessor(streams: list[CameraStream], later: CameraStream) -> tuple[int,
             at_s = find_seam(earlier.source, later.source, earlier.duration_s + gap_s)
             if at_s is not None:
                 return number, at_s
-            if gap_s > -1.5 and _name_pattern(earlier) == _name_pattern(later):
+            if gap_s > -1.5 and name_pattern(earlier) == name_pattern(later):
                 by_clock.append((number, earlier.duration_s + max(gap_s, LEAST_SKIP_S)))
     return by_clock[0] if len(by_clock) == 1 else None
-
-
-def _name_pattern(stream: CameraStream) -> str:
-    """What a camera's files have in common, and the other cameras of a dashcam do not."""
-    return re.sub(r"\d+", "", str(_path(stream, -1)))
 
 
 def _gap_s(earlier: CameraStream, later: CameraStream) -> float:

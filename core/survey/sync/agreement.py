@@ -3,33 +3,39 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ...telemetry.trajectory import Trajectory
 from .egomotion import Motion
+from .regression import Cue, Regression, mean
 
-
-@dataclass(frozen=True)
-class Cue:
-    """One quantity that both the pictures and the GPS measure."""
-
-    gain: tuple[float, float]  # the least and the most that the pictures' is of the GPS's
-    noise: float  # that remains where they agree
-    outlier: float  # a greater difference counts only as much
-    independent_s: float  # probes closer than this share their errors
+# Fitted on simulated drives. Turning is in rad/s.
+LOG_SPEED = Cue(
+    (0.7, 1.2), gps_noise=0.02, noise=0.02, noise_weight=4, misfit=0.15, outlier=2, shared_s=3
+)
+TURNING = Cue(
+    (0.6, 1.6), gps_noise=0.015, noise=0.01, noise_weight=3, misfit=0.3, outlier=0.4, shared_s=0.7
+)
 
 
 @dataclass(frozen=True)
 class AgreementParameters:
     """From the errors of the ego-motion on simulated drives; real ones have about the same."""
 
-    speed: Cue = Cue((0.7, 1.2), 0.06, 1.0, 3.0)  # of its logarithm
-    turning: Cue = Cue((0.6, 1.6), 0.02, 0.4, 1.5)  # rad/s
     crawl: float = 0.15  # of the mean speed, added before the logarithm
     tightest_turn_m: float = 4.0  # radius; a trajectory's heading flips where it reverses
     driving_speed: float = 2.5  # m/s: below it the GPS's heading is poor, and the camera may swing
     clear_turn: float = 0.15  # rad/s
+    corner: float = 0.55  # radians between the way there and the way on, each this long:
+    corner_reach_m: float = 25.0  # a reflected signal makes a swerve, but not that
+    tempering: float = 0.5  # of the log-likelihood, which makes its odds true on simulated drives
+    frozen: float = 1.0  # log-likelihood against each still picture where the track drives on,
+    blocked: float = 0.06  # beyond this share of them: a bus alongside stands still too
+    other_pace: float = 0.8  # sigma of the log ratio of two unrelated speeds
+    worst_pace: float = 3.5  # standard errors
+    fewest_moving: int = 5  # probes, to judge the pace by
     most_probes: int = 400
 
 
@@ -42,6 +48,7 @@ class Agreement:
     time: np.ndarray  # on the trajectory's clock
     speed: np.ndarray  # NaN in its gaps
     turning: np.ndarray
+    cornering: np.ndarray
 
     @classmethod
     def between(cls, motion: Motion, route: Trajectory) -> Agreement:
@@ -52,7 +59,8 @@ class Agreement:
         turning = (route.heading_at(after) - route.heading_at(before)) / seconds
         possible = np.abs(turning) <= speed / AGREEMENT.tightest_turn_m + AGREEMENT.clear_turn
         sample = np.arange(len(motion.time))[:: 1 + len(motion.time) // AGREEMENT.most_probes]
-        return cls(motion.take(sample), route.time, speed, np.where(possible, turning, np.nan))
+        turning = np.where(possible, turning, np.nan)
+        return cls(motion.take(sample), route.time, speed, turning, _cornering(route))
 
     def during(self, chosen: np.ndarray) -> Agreement:
         return replace(self, motion=self.motion.take(chosen))
@@ -64,6 +72,11 @@ class Agreement:
         """
         chunks = np.array_split(starts, len(starts) // 500 + 1)
         return np.concatenate([self._evidence(chunk) for chunk in chunks])
+
+    def wrong_pace(self, start: float) -> float | None:
+        """How many times as fast as the track the pictures move, if no height explains it."""
+        (pace,) = self._pace(self._at(self.speed, np.array([start])))
+        return np.exp(pace) if abs(pace) > AGREEMENT.worst_pace * self.motion.unit_sigma else None
 
     def contradicts(self, start: float) -> bool:
         """Whether most of the stops, or of the turns, that either shows are absent in the other."""
@@ -77,7 +90,7 @@ class Agreement:
         rushing = (speed < 0.1) & (seen.speed > usual / 2)
         shared_stops = (speed < 1) & (seen.speed == 0)
         known = np.isfinite(speed + seen.speed).sum()
-        if frozen.sum() + rushing.sum() / 2 > max(2, 0.06 * known, shared_stops.sum()):
+        if frozen.sum() + rushing.sum() / 2 > max(2, AGREEMENT.blocked * known, shared_stops.sum()):
             return True
         on_the_move = driving & np.isfinite(turning + seen.turning)
         if on_the_move.sum() < 5:
@@ -89,47 +102,57 @@ class Agreement:
             np.abs([filmed[1:], filmed[:-1]]).min(0) > clear / 2
         )
         lasts = np.r_[goes_on, False] | np.r_[False, goes_on]
-        turns = (np.abs(tracked) > clear) | ((np.abs(filmed) > clear) & lasts)
+        cornering = self._at(self.cornering, np.array([start]))[0, on_the_move] > 0
+        turns = ((np.abs(tracked) > clear) & cornering) | ((np.abs(filmed) > clear) & lasts)
         shared = turns & (tracked * filmed > clear**2 / 8)
         return bool((turns & ~shared).sum() > max(1, 3 * shared.sum(), 0.02 * len(turns)))
 
     def _evidence(self, starts: np.ndarray) -> np.ndarray:
         speed, turning = self._at(self.speed, starts), self._at(self.turning, starts)
-        known = np.isfinite(speed + self.motion.speed)
-        tracked, seen = _log_relative(speed, known), _log_relative(self.motion.speed, known)
-        every_s = np.median(np.diff(self.motion.time)) if len(self.motion.time) > 1 else 0.0
         turning = np.where(speed > AGREEMENT.driving_speed / 2, turning, np.nan)
-        turn = AGREEMENT.turning
+        tracked = _log_relative(speed, np.isfinite(speed + self.motion.speed))
+        support = self._by_speed.support(tracked) + self._by_turning.support(turning)
+        pace, sigma = self._pace(speed), self.motion.unit_sigma
+        other = np.hypot(sigma, AGREEMENT.other_pace)
+        by_pace = np.log(other / sigma) - pace**2 / 2 * (sigma**-2 - other**-2)
+        frozen = ((speed > AGREEMENT.driving_speed) & (self.motion.speed == 0)).sum(axis=1)
+        frozen = np.maximum(frozen - AGREEMENT.blocked * speed.shape[1], 0)
+        return AGREEMENT.tempering * support + np.nan_to_num(by_pace) - AGREEMENT.frozen * frozen
+
+    def _pace(self, speed: np.ndarray) -> np.ndarray:
+        """The log ratio of the pictures' speed to each row's, from a camera of the usual height."""
+        moving = (speed > 0) & (self.motion.speed > 0)
+        seen, tracked = mean(self.motion.speed, moving), mean(speed, moving)
+        enough = moving.sum(axis=1, keepdims=True) >= AGREEMENT.fewest_moving
+        return np.log(np.where(enough, seen, np.nan) * self.motion.unit_m / tracked)[:, 0]
+
+    @cached_property
+    def _by_speed(self) -> Regression:
+        time, speed = self.motion.time, self.motion.speed[None]
+        error = np.broadcast_to(self.motion.speed_error, time.shape)
+        return Regression(LOG_SPEED, time, _log_relative(speed, np.isfinite(speed))[0], error)
+
+    @cached_property
+    def _by_turning(self) -> Regression:
+        time, cue = self.motion.time, TURNING
         if (self.speed > AGREEMENT.driving_speed).sum() < (self.speed > 0).sum() / 2:
-            turn = replace(turn, gain=(0, turn.gain[1]))
-        by_speed = _support(tracked, seen, AGREEMENT.speed, float(every_s))
-        return by_speed + _support(turning, self.motion.turning, turn, float(every_s))
+            cue = replace(cue, gain=(0, cue.gain[1]))
+        return Regression(cue, time, self.motion.turning, np.ones(len(time)))
 
     def _at(self, values: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """The trajectory's values for each start and each probe."""
         return np.interp(self.motion.time[:, None] + starts, self.time, values, np.nan, np.nan).T
 
 
-def _mean(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    total = np.where(known, values, 0).sum(axis=1, keepdims=True)
-    return total / np.maximum(known.sum(axis=1, keepdims=True), 1)
+def _cornering(route: Trajectory) -> np.ndarray:
+    known = np.isfinite(route.xy[:, 0])
+    distance, place = route.distance[known], route.xy[known] @ [1, 1j]
+    behind, here, ahead = (
+        np.interp(route.distance + metres, distance, place)
+        for metres in (-AGREEMENT.corner_reach_m, 0, AGREEMENT.corner_reach_m)
+    )
+    return np.abs(np.angle((ahead - here) * np.conj(here - behind))) > AGREEMENT.corner
 
 
 def _log_relative(speed: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return np.log(speed / np.maximum(_mean(speed, known), 1e-6) + AGREEMENT.crawl)
-
-
-def _support(tracked: np.ndarray, seen: np.ndarray, cue: Cue, every_s: float) -> np.ndarray:
-    """The log-likelihood ratio of regressing `seen` on each row of `tracked`, to a constant."""
-    known = np.isfinite(tracked + seen)
-    x, y = (np.where(known, values - _mean(values, known), 0) for values in (tracked, seen))
-    variance = _mean(x**2, known)
-    # What is only the GPS's noise need not show in the pictures.
-    least = cue.gain[0] * variance / (variance + cue.noise**2)
-    gain = np.clip(_mean(x * y, known) / (variance + 1e-12), least, cue.gain[1])
-    before, after = (
-        _mean(np.minimum(error**2, cue.outlier**2), known)[:, 0] + cue.noise**2
-        for error in (y, y - gain * x)
-    )
-    independent = np.maximum(known.sum(axis=1) - 3, 0) * min(1, every_s / cue.independent_s)
-    return independent / 2 * np.log(before / after)
+    return np.log(speed / np.maximum(mean(speed, known), 1e-6) + AGREEMENT.crawl)

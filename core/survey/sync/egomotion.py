@@ -15,6 +15,7 @@ from scipy.optimize import minimize
 
 from ...cameras.camera import Camera
 from ...cameras.model import CameraModel
+from .ground import ground_speed
 from .optical_flow import Flow
 
 
@@ -30,6 +31,8 @@ class EgomotionParameters:
     near_epipole: float = 0.2  # the sine of the angle within which flow says nothing of speed
     cells: tuple[int, int] = (8, 8)
     least_scatter: float = 0.1  # of a cell's log flow about the speed
+    least_error: float = 0.015  # of a log speed, however many corners lie on the ground
+    height_sigma: float = 0.35  # of the logarithm of a camera's height: from a bumper to a lorry
 
 
 EGOMOTION = EgomotionParameters()
@@ -40,15 +43,24 @@ class Motion:
     """The camera's motion at each probe; NaN where the picture shows nothing."""
 
     time: np.ndarray
-    speed: np.ndarray  # in an unknown unit; 0 at a stop
+    speed: np.ndarray  # in camera heights a second, if the ground shows; 0 at a stop
     turning: np.ndarray  # rad/s to the left; its scale is as uncertain as the lens
     onward: np.ndarray  # 1 if all corners flow as they usually do, -1 if all flow the other way
     yaw: float = np.nan  # of the camera, in radians anticlockwise from the direction of travel
     followed: float = np.nan  # the usual share of corners that could be followed
+    speed_error: np.ndarray | float = 1.0  # of its logarithm, relative to the other probes'
+    unit_m: float = np.nan  # the m/s that a speed of 1 is, from the usual height,
+    unit_sigma: float = np.nan  # and the standard error of its logarithm
 
     def take(self, chosen: np.ndarray) -> Motion:
         series = {f.name: getattr(self, f.name) for f in fields(self)}
         return replace(self, **{name: v[chosen] for name, v in series.items() if np.ndim(v)})
+
+    def slowed(self, rate: float) -> Motion:
+        """The real motion, if the video plays `rate` times too fast."""
+        return replace(
+            self, time=self.time * rate, speed=self.speed / rate, turning=self.turning / rate
+        )
 
 
 @dataclass(frozen=True)
@@ -66,7 +78,8 @@ class _Corners:
 def estimate_motion(flow: Flow, camera: Camera) -> Motion:
     """The motion of a camera that is fixed to its vehicle. Its facing need not be known."""
     seen = np.isfinite(flow.start[..., 0])
-    corners = _on_the_sphere(flow, seen, CameraModel.nominal(camera, flow.size))
+    model = CameraModel.nominal(camera, flow.size)
+    corners = _on_the_sphere(flow, seen, model)
     known = seen.any(axis=1)
     moving = (corners.weight > 0).sum(axis=1) > seen.sum(axis=1) / 4
     followed = float(np.median(f)) if len(f := flow.followed[flow.followed >= 0]) else np.nan
@@ -88,7 +101,21 @@ def estimate_motion(flow: Flow, camera: Camera) -> Motion:
     speed = _relative_speed(np.where(usable, parallax, np.nan), flow, moving)
     series = (np.where(moving, values, nothing) for values in (speed, rotation[:, 2], onward))
     speed, turning, onward = series
-    return Motion(flow.time, speed, turning, onward, -np.arctan2(travel[1], travel[0]), followed)
+    motion = Motion(flow.time, speed, turning, onward, -np.arctan2(travel[1], travel[0]), followed)
+
+    flowing = usable & (parallax > 0) & (speed > 0)[:, None]
+    ground = ground_speed(corners.ray, np.where(flowing, parallax, np.nan), travel, speed)
+    if ground is None:
+        return motion
+    # A stop shows as clearly as the ground usually does.
+    error = np.where(speed > 0, ground.error, np.median(ground.error[speed > 0]))
+    return replace(
+        motion,
+        speed=ground.speed,
+        speed_error=np.hypot(error, EGOMOTION.least_error),
+        unit_m=model.height_m,
+        unit_sigma=np.hypot(EGOMOTION.height_sigma, model.focal_sigma),
+    )
 
 
 def _on_the_sphere(flow: Flow, seen: np.ndarray, model: CameraModel) -> _Corners:

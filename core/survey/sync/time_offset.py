@@ -1,7 +1,6 @@
 """When a video began on a GPS track's clock: a posterior over a grid of start times.
 
-Cameras often write local time as if it were UTC, some stamp a file's end, and their clocks drift.
-The prior says how usual each such clock is; the likelihood, how well the pictures' motion then
+The prior says how usual such a clock is; the likelihood, how well the pictures' motion then
 agrees with the track. The posterior's spread is what stays unknown of the clock.
 """
 
@@ -19,40 +18,35 @@ from ...telemetry.fixes import describe_span
 from ...telemetry.trajectory import Trajectory
 from ..capture import CameraStream
 from .agreement import Agreement
+from .clocks import CLOCK, likely_offsets
 
-_ODD_ZONES = [2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5]
-ZONES_S = 3600 * np.array([*range(-14, 15), *_ODD_ZONES, *np.negative(_ODD_ZONES)])
+ONE_SIGMA, TWO_SIGMA = 0.683, 0.954  # the shares of a normal distribution within them
 
 
 @dataclass(frozen=True)
-class ClockParameters:
-    """Priors and limits, set by judgement of how cameras keep time. None is fitted."""
+class SearchParameters:
+    """When a start is taken, set by judgement."""
 
-    step_s: float = 0.25  # of the grid
-    exact: float = 0.7  # probability that the clock is right but for its zone
-    usual_drift_s: float = 20.0  # the scale of a Cauchy distribution for the other clocks
-    worst_drift_s: float = 600.0
-    rounding_s: float = 0.3  # standard error of a stamp in whole seconds
-    # Odds, against a clock in UTC that stamps the start.
-    local_zone: float = 0.02
-    other_zone: float = 0.002
-    stamped_at_end: float = 0.1
-    wrong_track: float = 0.001
-    same_span: float = 200.0  # for a start at which video and track begin and end together,
-    same_span_s: float = 1.0  # to within this
+    wrong_track: float = 0.001  # odds, against a clock in UTC that stamps the start
     least_shared: float = 0.8  # of the shorter of video and track, at a start far from the clock's
     close_s: float = 4.0  # starts closer than this are one answer
-    blunder_s: float = 8.0  # in the standard error, a start further off counts as this far
+    blunder_s: float = 60.0  # in the standard error, a start further off counts as this far
     confirmed_s: float = 1.0  # a greater standard error is warned of
-    edited: float = 8.0  # log-likelihood by which a part of a video must prefer a start of its own
+    edited: float = 6.0  # log-likelihood by which a part of a video must prefer a start of its own,
+    by_chance: float = 3.0  # and by which it may, at a start far from the clock's
+    shortest_part_s: float = 8.0  # a briefer one fits anywhere
 
 
-CLOCK = ClockParameters()
+SEARCH = SearchParameters()
 
 
 class Start(NamedTuple):
     time: float  # of the first frame, on the track's clock
     sigma_s: float
+
+    @property
+    def confirmed(self) -> bool:
+        return self.sigma_s <= SEARCH.confirmed_s
 
 
 class _Candidates(NamedTuple):
@@ -63,11 +57,18 @@ class _Candidates(NamedTuple):
 
 
 def find_start(
-    rig: Sequence[CameraStream], route: Trajectory, longitude: float, progress: Progress = SILENT
+    rig: Sequence[CameraStream],
+    route: Trajectory,
+    longitude: float,
+    progress: Progress = SILENT,
+    known_s: float | None = None,
 ) -> Start:
-    """The start of the first of some videos that share a clock."""
+    """The start of the first of some videos that were filmed together.
+
+    `known_s` is the time offset of the camera's other videos.
+    """
     stream, agreements = rig[0], _agreements(rig, route)
-    starts, prior, by_clock, same_span = _candidates(stream, route, longitude)
+    starts, prior, by_clock, same_span = _candidates(stream, route, longitude, known_s)
     if not len(starts):
         raise mismatch(stream, route.time)
     # The cameras share the GPS's errors, so together they say no more than one good one.
@@ -76,25 +77,35 @@ def find_start(
     weight = prior * np.exp(evidence - scale)
     # A track that is about as long as the video is unlikely to belong to another drive.
     shorter, longer = sorted([stream.duration_s, np.ptp(route.time)])
-    wrong_track = CLOCK.wrong_track * (1 - 0.9 * shorter / longer) * np.exp(-scale)
+    wrong_track = SEARCH.wrong_track * (1 - 0.9 * shorter / longer) * np.exp(-scale)
 
     peak = starts[_within(starts, weight, 1).argmax()]
     best = np.argmax(weight * (np.abs(starts - peak) <= 1))
-    start, mass = float(starts[best]), _within(starts, weight, CLOCK.close_s)
-    rival = mass[np.abs(starts - start) > 2 * CLOCK.close_s].max(initial=wrong_track)
-    is_sure = mass[best] > 0.9 * (weight.sum() + wrong_track)
+    start, mass = float(starts[best]), _within(starts, weight, SEARCH.close_s)
+    # Whether the stamp is of the file's start or of its end may stay open, in the standard error.
+    ends = starts[by_clock & (np.abs(starts - start) <= stream.duration_s + 1)]
+    apart = np.abs(starts[:, None] - np.r_[start, ends]).min(axis=1) > 2 * SEARCH.close_s
+    rival = mass[apart].max(initial=wrong_track)
+    is_sure = mass[best] > TWO_SIGMA * (weight.sum() + wrong_track)
     believed = by_clock[best] and mass[best] > 3 * rival
     # Any corner fits another, so a start far from the clock's must explain nearly all of one.
     shared_s = coverage(route, starts[[best]], stream.duration_s)[0] * stream.duration_s
-    near_clock = (np.abs(starts[by_clock] - start) <= 2 * CLOCK.close_s).any()
-    is_sure &= near_clock or shared_s > CLOCK.least_shared * shorter
+    near_clock = (np.abs(starts[by_clock] - start) <= 2 * SEARCH.close_s).any()
+    is_sure &= near_clock or shared_s > SEARCH.least_shared * shorter
+    _check_pace(stream, agreements, start)
     if not (is_sure or believed) or any(each.contradicts(start) for each in agreements):
         raise mismatch(stream, route.time)
-    for agreement in agreements[:1]:
-        _check_unedited(stream, agreement, start)
+    preference, shift_s = _stray_part(stream, agreements[0], start) if agreements else (0, 0)
+    if preference > SEARCH.edited:
+        raise UserError(
+            f"One part of {stream.name} fits the GPS track {shift_s:+.0f} s away from the rest, as "
+            "when clips are joined in an editor or the recording is paused. Give the camera's "
+            "original files instead."
+        )
+    if preference > SEARCH.by_chance and not near_clock:
+        raise mismatch(stream, route.time)
 
-    errors = np.minimum(np.abs(starts - start), CLOCK.blunder_s)
-    sigma_s = np.sqrt(np.average(errors**2, weights=weight))
+    sigma_s = _standard_error(np.minimum(np.abs(starts - start), SEARCH.blunder_s), weight)
     if not (same_span[best] or stream.fixes):
         sigma_s = np.hypot(sigma_s, CLOCK.rounding_s)
     found = Start(start, float(sigma_s))
@@ -147,7 +158,9 @@ def _agreements(rig: Sequence[CameraStream], route: Trajectory) -> list[Agreemen
     return agreements
 
 
-def _candidates(stream: CameraStream, route: Trajectory, longitude: float) -> _Candidates:
+def _candidates(
+    stream: CameraStream, route: Trajectory, longitude: float, known_s: float | None
+) -> _Candidates:
     """The starts that overlap the trajectory, in order."""
     duration, span, step = stream.duration_s, np.ptp(route.time), CLOCK.step_s
     if stream.start is None:
@@ -156,8 +169,8 @@ def _candidates(stream: CameraStream, route: Trajectory, longitude: float) -> _C
         exact = (ticks == 0) & (abs(span - duration) <= 2 * CLOCK.same_span_s)
         prior = exact + step / max(span, CLOCK.worst_drift_s)
     else:
-        offsets, prior = _clock_errors(stream, longitude)
-        starts, exact = stream.start + offsets, np.isin(offsets, ZONES_S)
+        offsets, prior, exact = likely_offsets(stream, longitude, known_s)
+        starts = stream.start + offsets
     ends_apart = np.maximum(abs(starts - route.time[0]), abs(starts + duration - route.time[-1]))
     same_span = ends_apart <= CLOCK.same_span_s
     if same_span.any():
@@ -167,26 +180,6 @@ def _candidates(stream: CameraStream, route: Trajectory, longitude: float) -> _C
     return _Candidates(*(values[covered > 0] for values in (starts, prior, exact, same_span)))
 
 
-def _clock_errors(stream: CameraStream, longitude: float) -> tuple[np.ndarray, np.ndarray]:
-    """What may have to be added to the camera's stamp, in order, and the prior odds of each."""
-    step, scale = CLOCK.step_s, CLOCK.usual_drift_s
-    drift = np.arange(-CLOCK.worst_drift_s, CLOCK.worst_drift_s, step)
-    cauchy = step / np.pi * scale / (scale**2 + drift**2)
-    odds = np.where(drift == 0, CLOCK.exact, (1 - CLOCK.exact) * cauchy)
-    if stream.fixes:  # its time is the GPS's
-        odds = np.where(drift == 0, 1, odds / 100)
-    elif not stream.local_time:  # which is a GoPro, and stamps the start
-        at_end = drift - round(stream.duration_s / step) * step
-        rounded = (1 - CLOCK.exact) * cauchy + CLOCK.exact * step / 2 * (np.abs(drift) < 1)
-        drift, odds = np.r_[drift, at_end], np.r_[odds, CLOCK.stamped_at_end * rounded]
-    # The video or the track may be the one in local time. Zones lie within 3 hours of the sun's.
-    local = np.abs(np.abs(ZONES_S) - abs(longitude) * 240) <= 3 * 3600
-    local_odds = 1 if stream.local_time else CLOCK.local_zone
-    zone_odds = np.select([ZONES_S == 0, local], [1, local_odds], CLOCK.other_zone)
-    offsets, same = np.unique(ZONES_S[:, None] + drift, return_inverse=True)
-    return offsets, np.bincount(same.ravel(), np.outer(zone_odds, odds).ravel())
-
-
 def _within(starts: np.ndarray, weight: np.ndarray, reach_s: float) -> np.ndarray:
     """The total weight near each start."""
     total = np.r_[0, np.cumsum(weight)]
@@ -194,26 +187,42 @@ def _within(starts: np.ndarray, weight: np.ndarray, reach_s: float) -> np.ndarra
     return total[last] - total[np.searchsorted(starts, starts - reach_s)]
 
 
-def _check_unedited(stream: CameraStream, agreement: Agreement, start: float) -> None:
-    """Refuse a video of which one part fits the track clearly better at another time."""
+def _standard_error(errors: np.ndarray, weight: np.ndarray) -> float:
+    """The least that holds 68% of the posterior within itself, and 95% within twice itself."""
+    order = np.argsort(errors)
+    held = np.cumsum(weight[order]) / weight.sum()
+    once, twice = errors[order][np.searchsorted(held, [ONE_SIGMA, TWO_SIGMA])]
+    return max(once, twice / 2, CLOCK.step_s / np.sqrt(12))
+
+
+def _check_pace(stream: CameraStream, agreements: list[Agreement], start: float) -> None:
+    """Refuse a track at whose speed the ground would not pass the cameras as it does."""
+    paces = [agreement.wrong_pace(start) for agreement in agreements]
+    if paces and all(paces):
+        raise UserError(
+            f"The ground passes in {stream.name} about {paces[0]:.2g} times as fast as the GPS "
+            "track says: the track is of another trip, or the video is a time-lapse or in slow "
+            "motion. If the camera is only very high or low, set the time offset (TIME_OFFSET)."
+        )
+
+
+def _stray_part(stream: CameraStream, agreement: Agreement, start: float) -> tuple[float, float]:
+    """The most by which a part of the video prefers a start of its own, and how far off that is."""
     shifts = np.arange(-CLOCK.worst_drift_s, CLOCK.worst_drift_s, 2 * CLOCK.step_s)
-    share = agreement.motion.time / stream.duration_s
-    for part in (share < 1 / 2, share > 1 / 2, share < 1 / 4, share > 3 / 4):
+    time, duration, strays = agreement.motion.time, stream.duration_s, [(0.0, 0.0)]
+    lengths = [s for s in (duration / 2, duration / 4) if s >= SEARCH.shortest_part_s]
+    for part in (part for s in lengths for part in (time < s, time > duration - s)):
         evidence = agreement.during(part).evidence(start + shifts)
-        in_place = evidence[np.abs(shifts) <= CLOCK.close_s / 2].max()
-        if evidence.max() - max(in_place, 0) > CLOCK.edited:
-            raise UserError(
-                f"One part of {stream.name} fits the GPS track {shifts[evidence.argmax()]:+.0f} "
-                "s away from the rest, as when clips are joined in an editor or the recording is "
-                "paused. Give the camera's original files instead."
-            )
+        in_place = evidence[np.abs(shifts) <= SEARCH.close_s / 2].max()
+        strays.append((evidence.max() - max(in_place, 0), shifts[evidence.argmax()]))
+    return max(strays)
 
 
 def _report(stream: CameraStream, start: Start, route: Trajectory, progress: Progress) -> None:
     offset = start.time - (route.time[0] if stream.start is None else stream.start)
     span = describe_span(start.time, start.time + stream.duration_s)
     text = f"{stream.name} runs from {span} on the track, a time offset of {offset:.1f} s"
-    if start.sigma_s <= CLOCK.confirmed_s:
+    if start.confirmed:
         progress.info(f"{text}, give or take {start.sigma_s:.1f} s.")
     else:
         progress.warn(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
@@ -17,8 +18,9 @@ from ...telemetry.projection import LocalProjections, ground_distance
 from ...telemetry.tracks.readers import read_track
 from ...telemetry.trajectory import Trajectory, smooth_route
 from ..capture import CameraStream
-from .edits import check_real_time, check_uncut
-from .time_offset import CLOCK, ZONES_S, Start, coverage, find_start, mismatch
+from .clocks import CLOCK, ZONES_S, same_camera
+from .edits import check_rate, check_real_time, check_uncut
+from .time_offset import Start, coverage, find_start, mismatch
 
 MARGIN_S = 60.0  # of track beyond a stream's ends, which steadies the trajectory there
 OTHER_VEHICLE_M = 200.0  # between two tracks at one time
@@ -55,7 +57,8 @@ def with_fixes(
             f"{untimed[0]} does not say when it began, so one time offset cannot place both it and "
             "the other imagery. Count it in a run of its own, or leave the offset empty."
         )
-    placer, rigs = _Placer(offset_s, progress), _by_recorder(streams)
+    rigs = _by_recorder(streams)
+    placer = _Placer(rigs, offset_s, progress)
     placed: list[CameraStream] = []
     for rig in progress.each(rigs):
         first = rig[0]
@@ -113,24 +116,44 @@ def _borrowed(stream: CameraStream, streams: Sequence[CameraStream]) -> Tracks:
 
 @dataclass
 class _Placer:
+    rigs: list[list[CameraStream]]
     offset_s: float | None
     progress: Progress
-    _routes: dict[bytes, Trajectory] = field(
-        default_factory=dict
-    )  # a day's takes seconds to smooth
+    _routes: dict[bytes, Trajectory] = field(default_factory=dict)  # a day's takes seconds
+    _offsets: dict[int, float] = field(default_factory=dict)  # by the rig's number
 
     def place(self, rig: list[CameraStream], tracks: Tracks) -> list[CameraStream]:
         first = rig[0]
         track = _track_for(first, tracks, self.offset_s or 0)
-        if abs(np.ptp(track.time) - first.duration_s) > CLOCK.same_span_s:  # or no time is missing
-            for video in (video for stream in rig for video in stream.untimed_files):
-                check_uncut(video, self.progress.part(0, 0))
+        for stream in rig:
+            check_uncut(stream, track, self.progress.part(0, 0))
         if self.offset_s is None:
             check_real_time(first, np.ptp(track.time))
-            start = find_start(rig, self._route(track), track.middle[0], self.progress)
+            known_s = self._camera_offset(first, tracks)
+            route = self._route(track)
+            start = find_start(rig, route, track.middle[0], self.progress, known_s)
+            check_rate(first, route, start.time)
         else:
             start = Start(self.offset_s + (first.start or track.time[0]), 0.0)
         return [self._on(track, s, start, (s.start or 0) - (first.start or 0)) for s in rig]
+
+    def _camera_offset(self, stream: CameraStream, tracks: Tracks) -> float | None:
+        """The time offset that the camera's other videos confirm, if they agree on one."""
+        others = same_camera(stream, [rig[0] for rig in self.rigs])
+        offsets = np.array([self._confirmed_offset(number, tracks) for number in others])
+        offsets = offsets[np.isfinite(offsets)]
+        return float(np.median(offsets)) if len(offsets) and np.ptp(offsets) <= TOGETHER_S else None
+
+    def _confirmed_offset(self, number: int, tracks: Tracks) -> float:
+        """NaN if the rig's own motion confirms none."""
+        if number not in self._offsets:
+            rig, self._offsets[number] = self.rigs[number], np.nan
+            with suppress(UserError):  # which placing it raises again
+                track = _track_for(rig[0], tracks, 0)
+                start = find_start(rig, self._route(track), track.middle[0])
+                if start.confirmed:
+                    self._offsets[number] = start.time - (rig[0].start or 0)
+        return self._offsets[number]
 
     def _route(self, track: Fixes) -> Trajectory:
         key = track.time[[0, -1]].tobytes() + track.lonlat.sum(axis=0).tobytes()

@@ -192,6 +192,54 @@ def test_a_cut_is_found_wherever_the_key_frames_are(scene, tmp_path, at, scene_c
         captures_of([encode(tmp_path / "a.mp4", pictures, options=options)], scene.files[1])
 
 
+def test_a_cut_on_a_regular_key_frame_is_found(scene, tmp_path):
+    pictures = scene.pictures[:20] + scene.pictures[40:]
+    options = {"x264-params": "scenecut=0"}
+    video = encode(tmp_path / "a.mp4", pictures, options=options, tags=AT_NOON)
+    with pytest.raises(UserError, match=r"cut at 2\.0 s"):
+        count_trees(video, scene.files[1], time_offset_s=0)
+
+
+def test_a_file_stamped_at_its_end_is_counted_with_an_error_that_holds_the_truth(scene, tmp_path):
+    video = scene.film(tmp_path / "a.mp4", start=NOON + 8)
+    survey, known = count_trees(video, long_even_track(scene, tmp_path)), count_trees(*scene.files)
+    assert (ground_distance(survey.lonlat, known.lonlat) < 2 * survey.fields["error_m"]).all()
+
+
+@pytest.mark.parametrize(
+    ("tags", "trusted"),
+    [({"com.apple.quicktime.creationdate": "2024-06-01T14:00:00+0200"}, True), (AT_NOON, False)],
+    ids=["phone", "camera"],
+)
+def test_only_a_phones_clock_is_trusted_on_an_even_drive(scene, tmp_path, tags, trusted):
+    muxer = {"movflags": "use_metadata_tags"}
+    video = encode(tmp_path / "a.mp4", scene.pictures, FPS, tags=tags, muxer=muxer)
+    streams, _ = open_streams([video], None, CameraSettings())
+    (placed,) = with_fixes(streams, read_tracks([long_even_track(scene, tmp_path)]))
+    assert (placed.start, placed.clock_sigma_s < 1) == (NOON, trusted)
+
+
+@pytest.mark.parametrize(("name", "shared"), [("clip2.mp4", True), ("other.mp4", False)])
+def test_a_stop_in_one_video_sets_the_clock_for_the_cameras_others(scene, tmp_path, name, shared):
+    """The clock is 20 s slow. A minute after the stop, the same road is filmed at an even speed."""
+    frames = np.sort(np.r_[: len(scene.pictures), [40] * 5 * FPS])
+    step = (scene.track[-1, 1:] - scene.track[0, 1:]) / (len(scene.track) - 1)
+    steps = np.r_[-300:0, frames, frames[-1] + 1 : 1500]
+    track = np.c_[
+        NOON - 30 + np.arange(len(steps)) / FPS, scene.track[0, 1:] + steps[:, None] * step
+    ]
+    pictures, tags = [scene.pictures[n] for n in frames], {"creation_time": stamp(NOON - 20)}
+    videos = [
+        encode(tmp_path / "clip1.mp4", pictures, FPS, tags=tags),
+        scene.film(tmp_path / name, start=NOON + 40),
+    ]
+    streams, _ = open_streams(videos, None, CameraSettings())
+    first, second = with_fixes(streams, read_tracks([write_gpx(tmp_path / "day.gpx", track)]))
+    assert first.start == pytest.approx(NOON, abs=0.6)
+    assert second.start == pytest.approx(NOON + 40 + 20 * shared, abs=0.6)
+    assert (second.clock_sigma_s < 1) == shared
+
+
 def test_an_unconfirmed_clock_widens_the_error_until_it_holds_the_truth(scene, tmp_path):
     gpx = long_even_track(scene, tmp_path, late_s=4)
     survey = count_trees(scene.files[0], gpx)

@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from simulation.trip import multipath, wander
 from streettrees.cameras.camera import Camera
 from streettrees.errors import UserError
 from streettrees.media.source import NoPictures
 from streettrees.progress import Progress
 from streettrees.survey.capture import CameraStream
+from streettrees.survey.sync.edits import check_rate
 from streettrees.survey.sync.egomotion import Motion
 from streettrees.survey.sync.time_offset import find_start
-from streettrees.telemetry.trajectory import Trajectory
+from streettrees.telemetry.trajectory import Trajectory, smooth_route
 from tests.core.films import NOON
 
 HOUR = 3600
@@ -110,7 +114,7 @@ def test_a_file_that_is_stamped_at_its_end_is_put_back():
     ("seen", "track", "least", "most"),
     [
         (TOWN_SEEN, TOWN_TRACK, 0.2, 0.5),
-        (EVEN[:200], route(EVEN[:900], NOON - 300), 2, 6),
+        (EVEN[:200], route(EVEN[:900], NOON - 300), 20, 31),
         (EVEN[:200], route(EVEN[:200], NOON), 0, 0.5),  # the track is the video's own
     ],
 )
@@ -126,7 +130,9 @@ def test_corners_that_only_one_of_the_two_has_are_refused(turns_in):
     if turns_in == "picture":
         seen = replace(seen, turning=turning)
     else:
-        track = replace(track, heading=np.cumsum(turning))
+        heading = np.cumsum(turning)
+        xy = np.cumsum(9 * np.c_[np.cos(heading), np.sin(heading)], axis=0)
+        track = replace(track, xy=xy, heading=heading)
     stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), NOON, motion=seen)
     with pytest.raises(UserError, match="does not fit the track"):
         find_start([stream], track, 8.0)
@@ -138,3 +144,59 @@ def test_passing_vehicles_are_not_corners_that_the_track_lacks():
     stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), NOON, False)
     track = route(EVEN[:200], NOON)
     assert find_start([replace(stream, motion=seen)], track, 8.0).time == NOON
+
+
+def placed_sigma(seen, track, **known):
+    stream = CameraStream(NoPictures((16, 9), VIDEO), Camera("auto"), NOON, motion=seen)
+    start = find_start([stream], track, 8.0, **known)
+    return start.time - NOON, start.sigma_s
+
+
+def gentle(seconds, seed):
+    """A driver who means to keep to 9 m/s."""
+    return 9 * (1 + 0.05 * wander(np.random.default_rng(seed), seconds, 4))
+
+
+def over_the_ground(speed, height_m=1.5):
+    """As the flow of the ground gives it."""
+    seen = speed / height_m * np.random.default_rng(1).lognormal(0, 0.03, len(speed))
+    return replace(motion(speed), speed=seen, unit_m=1.5, unit_sigma=0.4)
+
+
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(st.integers(0, 1000), st.integers(-60, 60), st.floats(0.7, 3.5))
+def test_small_changes_of_speed_set_the_clock(seed, late_s, height_m):
+    speed = gentle(600, seed)
+    seen = over_the_ground(speed[200 + late_s : 400 + late_s], height_m)
+    offset, sigma = placed_sigma(seen, route(speed, NOON - 200))
+    assert abs(offset - late_s) <= 2 * sigma <= 2
+
+
+@pytest.mark.parametrize("track_speed", [1.4, 50])
+def test_an_even_track_at_another_speed_is_refused(track_speed):
+    with pytest.raises(UserError, match="times as fast as the GPS track"):
+        placed_sigma(over_the_ground(EVEN[:200]), route(np.full(900, track_speed), NOON - 300))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_reflected_gps_signals_are_no_reason_to_refuse(seed):
+    time = np.arange(-100.0, 300)
+    xy = np.c_[9 * time, 0 * time] + multipath(np.random.default_rng(seed), time)
+    assert placed_sigma(over_the_ground(EVEN[:200]), smooth_route(NOON + time, xy))[0] == 0
+
+
+def test_the_offset_of_the_cameras_other_videos_places_an_even_one():
+    offset, sigma = placed_sigma(motion(EVEN[:200]), route(EVEN[:900], NOON - 300), known_s=47)
+    assert (offset, sigma < 1) == (47, True)
+
+
+def test_a_videos_own_motion_overrules_the_other_videos():
+    assert placed_sigma(motion(TOWN_SEEN), TOWN_TRACK, known_s=47)[0] == 0
+
+
+def test_a_time_lapse_is_known_by_fitting_when_slowed_down():
+    fast = replace(motion(TOWN_SEEN).slowed(1 / 5), followed=0.45)
+    stream = CameraStream(NoPictures((16, 9), np.arange(0, 40, 1 / 30)), Camera("auto"), NOON)
+    with pytest.raises(UserError, match="time-lapse"):
+        check_rate(replace(stream, motion=fast), TOWN_TRACK, NOON)
+    check_rate(replace(stream, motion=fast.slowed(5)), TOWN_TRACK, NOON)
