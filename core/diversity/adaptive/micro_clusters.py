@@ -89,9 +89,9 @@ class MergeScores:
         alike, joins, expected = sums[:, group]
         if not self.repetition:
             return alike / expected
-        own_met, own_expected = (each[group, group, None] + each.diagonal() for each in sums[1:])
+        own_joins, own_expected = (each[group, group, None] + each.diagonal() for each in sums[1:])
         strangers = 1 - self.repetition  # how readily two genera meet
-        own = (own_met - 2 * np.sqrt(own_expected)) / own_expected
+        own = (own_joins - 2 * np.sqrt(own_expected)) / own_expected
         lift = np.maximum(own - strangers, self.repetition)
         by_rows = np.clip((joins / expected - strangers) / lift, -1, 2)
         variance = (strangers + lift / 2) / (expected * lift**2) + ROW_SIGMA**2
