@@ -42,7 +42,7 @@ def read(
         return None
     dataset = gdal.OpenEx(uri["path"], gdal.OF_VECTOR, open_options=options)
     table = dataset and dataset.GetLayer(uri.get("layerName") or uri.get("layerId") or 0)
-    if table is None or not 0 < table.GetFeatureCount() == source.featureCount():
+    if table is None or not 0 < layer.featureCount() == source.featureCount():
         return None
     kinds = {definition.GetName(): definition.GetType() for definition in table.schema}
     is_utf8 = table.TestCapability(ogr.OLCStringsAsUTF8) or is_csv
@@ -64,6 +64,8 @@ def read(
             for key, column in zip(keys, columns):
                 column.append(_with_nulls(batch[key], kinds.get(key) == ogr.OFTString))
     except RuntimeError:  # GDAL fails a whole batch for one bad geometry
+        return None
+    if sum(map(len, columns[0])) != layer.featureCount():  # asking first would read a CSV twice
         return None
     return [np.concatenate(column) for column in columns]
 
