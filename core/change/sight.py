@@ -16,6 +16,9 @@ from ..frames import placing
 from ..frames.stereo import Stereo
 from .statuses import HIDDEN, IN_PLAIN_VIEW, NOT_PASSED, OCCUPIED
 
+_GRID = np.mgrid[-8:9, -8:9].reshape(2, -1).T / 8.5
+SPOTS = _GRID[np.hypot(*_GRID.T) < 1]  # spread over a place, in radii from its middle
+
 
 @dataclass(frozen=True)
 class Thresholds:
@@ -30,6 +33,7 @@ class Thresholds:
     seen_through: float = 0.5  # the share of a place's width that a plain view must see behind
     blocked: float = 0.15  # and the most of it that something nearer may cover
     glimpsed: float = 0.25  # a place of which no view sees behind this share is hidden
+    swept: float = 0.95  # or else views together must see behind this share of the place's area
 
 
 class Look(NamedTuple):
@@ -38,6 +42,7 @@ class Look(NamedTuple):
     occupied_m: float  # the width of what stands there
     seen_through: float  # shares of its width
     blocked: float
+    free: np.ndarray  # which of `SPOTS` it sees behind
 
 
 def view_of(
@@ -67,14 +72,20 @@ def view_of(
 
 
 def verdict(looks: list[Look], limits: Thresholds = Thresholds()) -> str:
-    """Two looks must agree, as one may match the wrong columns.
+    """Two looks must agree, as one may match the wrong columns. Each may see a part of the place.
 
-    >>> clear, trunk, van = Look(0, 0.9, 0), Look(0.3, 0.8, 0), Look(0, 0.1, 0.9)
+    >>> west = SPOTS[:, 0] < 0
+    >>> clear, trunk = Look(0, 0.9, 0, west | True), Look(0.3, 0.8, 0, west)
+    >>> van = Look(0, 0.1, 0.9, west & False)
     >>> verdict([clear, clear, van]), verdict([trunk, trunk, clear]), verdict([clear, van])
     ('in plain view', 'occupied', 'hidden')
+    >>> one_half, other_half = Look(0, 0.5, 0.4, west), Look(0, 0.5, 0.4, ~west)
+    >>> verdict([one_half, other_half]), verdict([one_half, one_half])
+    ('in plain view', 'hidden')
     """
+    glimpses = [look.free for look in looks if look.seen_through >= limits.glimpsed]
     covered = sum(look.blocked > 0.5 for look in looks) > len(looks) / 2
-    if covered or all(look.seen_through < limits.glimpsed for look in looks):
+    if covered or not glimpses:
         return HIDDEN
     if sum(look.occupied_m >= limits.trunk_m for look in looks) >= 2:
         return OCCUPIED
@@ -84,7 +95,8 @@ def verdict(looks: list[Look], limits: Thresholds = Thresholds()) -> str:
         and look.occupied_m < limits.trunk_m
         for look in looks
     )
-    return IN_PLAIN_VIEW if plain >= 2 else HIDDEN
+    swept = len(glimpses) >= 2 and np.any(glimpses, axis=0).mean() >= limits.swept
+    return IN_PLAIN_VIEW if plain >= 2 or swept else HIDDEN
 
 
 class _Sight:
@@ -101,22 +113,28 @@ class _Sight:
         half_chord = np.sqrt(np.maximum(limits.radius_m**2 - aside**2, 0))
         self._enters_m, self._leaves_m = ahead - half_chord, ahead + half_chord
         self._width_m = np.abs(np.gradient(aside)) * (np.abs(aside) < limits.radius_m)
+        self._column_of_spot = ((to_place + limits.radius_m * SPOTS) @ way.T).argmax(axis=1)
 
     def at_eye_level(self) -> Look:
         range_m = np.where(self._profile.matched, self._profile.range_m, np.nan)
         before, behind = range_m < self._enters_m, range_m > self._leaves_m
+        seen = behind & self._profile.unique
+        inner = np.pad(seen[1:-1], 1)  # a spot beyond the plane's ends falls on its last column
         return Look(
             occupied_m=(self._profile.matched & ~before & ~behind) @ self._width_m,
-            seen_through=self._share(behind & self._profile.unique),
+            seen_through=self._share(seen),
             blocked=self._share(before),
+            free=inner[self._column_of_spot],
         )
 
     def below(self, look: Look) -> Look:
         """The `look` at eye level, with what stands lower down."""
         range_m = self._low_things(self._leaves_m)
+        before = (range_m < self._enters_m).any(axis=0)
         return look._replace(
             occupied_m=((range_m >= self._enters_m) @ self._width_m).max(),
-            blocked=max(look.blocked, self._share((range_m < self._enters_m).any(axis=0))),
+            blocked=max(look.blocked, self._share(before)),
+            free=look.free & ~before[self._column_of_spot],
         )
 
     def _share(self, columns: np.ndarray) -> float:
