@@ -36,7 +36,10 @@ class ErrorModel:
 ERRORS = ErrorModel()
 GROUND_M = (-1.0, 0.3)  # how far a trunk's foot may lie above the road; a higher one is hidden
 ONE_SIGMA = 0.683  # of a normal distribution
-MAJORITY = 0.4  # the probability of stakes or a fork from which a trunk is not measured
+# The probability of stakes or more stems from which a trunk is not measured. The network knows
+# no sizes, and what is as slim as a stake is far likelier to be one, or one stem of several.
+DOUBT, SLIM_DOUBT, SLIM_M = 0.35, 0.2, 0.15
+PLAIN_FORK, FORK_VIEWS = 0.7, 3  # so many such views show stems that are in line in all others
 
 
 class Diameters(NamedTuple):
@@ -76,9 +79,8 @@ def combine_views(views: Views, errors: ErrorModel = ERRORS) -> tuple[float, flo
     """
     if not len(views.range_m):
         return np.nan, np.nan, UNCERTAIN
-    for reason, probability in (STAKED, views.staked), (MANY_STEMMED, views.forked):
-        if np.average(probability, weights=views.range_m**-2) > MAJORITY:
-            return np.nan, np.nan, reason
+    if reason := _obstacle(views):
+        return np.nan, np.nan, reason
     clear = Views(*np.array(views)[:, np.isfinite(views.diameter_m)])
     if not len(clear.range_m):
         return np.nan, np.nan, HIDDEN
@@ -101,6 +103,16 @@ def combine_views(views: Views, errors: ErrorModel = ERRORS) -> tuple[float, flo
     if not error <= max(errors.worst_m, errors.worst_share * diameter):
         return np.nan, np.nan, UNCERTAIN
     return float(diameter), float(error), None
+
+
+def _obstacle(views: Views) -> str | None:
+    """What keeps a trunk in plain view from being measured, if anything."""
+    if np.count_nonzero(views.forked > PLAIN_FORK) >= FORK_VIEWS:
+        return MANY_STEMMED
+    slim = np.sum(views.diameter_m < SLIM_M) > np.sum(views.diameter_m >= SLIM_M)
+    kinds = {STAKED: views.staked, MANY_STEMMED: views.forked}
+    means = np.average(list(kinds.values()), axis=1, weights=views.range_m**-2)
+    return list(kinds)[means.argmax()] if means.sum() > (SLIM_DOUBT if slim else DOUBT) else None
 
 
 def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:

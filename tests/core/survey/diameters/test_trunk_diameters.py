@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streettrees.cameras.model import CameraModel
+from streettrees.survey.counting import count_trees
 from streettrees.survey.diameters import dbh
 from streettrees.survey.diameters.edges import ROWS, SHAPE, Edges, trace_edges
 from streettrees.survey.diameters.views import Views, measure_views
@@ -28,7 +29,7 @@ def cylinder(model, diameter, range_m, azimuth, lean=0.0):
     rise = (HEIGHTS - 1.5) / range_m
     (left, y), (right, _) = (model.pixels(middle + side * half, rise) for side in (1, -1))
     (width, height), ones = model.size, np.ones(ROWS)
-    columns = y / height, left / width, right / width, ones / width, ones, 0 * ones, 0 * ones
+    columns = y / height, left / width, right / width, ones / width, ones, *np.zeros((2, ROWS))
     return Edges(*(column[None] for column in columns))
 
 
@@ -38,7 +39,7 @@ def measured(edges, model=PINHOLE, range_m=8.0):
 
 def views(diameters, **changes):
     ones = np.ones(len(diameters))
-    plain = Views(np.array(diameters), 0.01 * ones, 0.02 * ones, 0 * ones, 0 * ones, 0 * ones, ones)
+    plain = Views(np.array(diameters), 0.01 * ones, 0.02 * ones, *np.outer([0] * 3, ones), ones)
     return plain._replace(**{name: value * ones for name, value in changes.items()})
 
 
@@ -96,6 +97,9 @@ def test_many_views_do_not_average_away_what_they_share():
     [
         (views([0.08] * 3, staked=0.8), dbh.STAKED),
         (views([0.5, np.nan, np.nan], forked=[0.1, 0.9, 0.9]), dbh.MANY_STEMMED),
+        (views([0.5] * 9, forked=[0.9] * 3 + [0] * 6, range_m=range(20, 2, -2)), dbh.MANY_STEMMED),
+        (views([0.08] * 3, staked=0.25), dbh.STAKED),
+        (views([0.6] * 3, staked=0.15, forked=0.25), dbh.MANY_STEMMED),
         (views([np.nan] * 3), dbh.HIDDEN),
         (views([0.4] * 3, range_sigma=0.3), dbh.UNCERTAIN),
         (views([0.2, 0.2, 0.5, 0.5]), dbh.UNCERTAIN),
@@ -105,6 +109,10 @@ def test_many_views_do_not_average_away_what_they_share():
 def test_what_cannot_be_measured_is_unknown(seen, reason):
     diameter, error, given_reason = dbh.combine_views(seen)
     assert (np.isnan([diameter, error]).all(), given_reason) == (True, reason)
+
+
+def test_a_stout_trunk_beside_what_may_be_a_stake_is_measured():
+    assert dbh.combine_views(views([0.4] * 3, staked=0.25))[0] == pytest.approx(0.4)
 
 
 def painted(*stems):
@@ -123,7 +131,7 @@ def painted(*stems):
 
 
 @pytest.mark.parametrize("width", [9.5, 16, 41])
-@pytest.mark.parametrize("slack", [0.8, 1.4])
+@pytest.mark.parametrize("slack", [0.8, 1.0, 1.4])
 def test_edges_are_traced_to_a_pixel_whatever_the_box(width, slack):
     picture, reach = painted((200, 250, 200, 0, width)), slack * width / 2
     box = np.array([[201 - reach, 250 - 5.5 * width, 201 + reach, 250]])
@@ -136,6 +144,26 @@ def test_two_stems_from_one_base_are_seen_as_forked():
     picture = painted((196, 250, 160, 60, 16), (204, 250, 240, 60, 16))
     edges = Edges.of(trace_edges(picture, np.array([[165.0, 120, 235, 250]]))[0, 3:8])
     assert edges.forked.mean() > 0.5
+
+
+def test_a_sapling_is_seen_as_staked():
+    picture = painted((200, 250, 200, 0, 6), (180, 250, 180, 130, 5), (220, 250, 220, 130, 5))
+    picture[140:144, 178:222] = picture[200, 200]
+    edges = Edges.of(trace_edges(picture, np.array([[195.0, 110, 205, 250]]))[0, 5:11])
+    assert edges.staked.mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("clip", "track", "reason"),
+    [
+        ("kitti-saplings", ["kitti-saplings.gpx"], dbh.STAKED),
+        ("gopro-max-walk", [], dbh.MANY_STEMMED),
+    ],
+)
+def test_real_stakes_and_stems_get_no_diameter(data, clip, track, reason):
+    video = data / "drives" / f"{clip}.mp4"
+    survey = count_trees(video, [video.with_name(name) for name in track])
+    assert set(survey.fields["dbh_note"]) == {reason}
 
 
 def test_a_trunk_that_the_border_cuts_has_no_clear_row():
