@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +90,7 @@ def same_camera(stream: CameraStream, streams: Sequence[CameraStream]) -> list[i
         number: other
         for number, other in enumerate(streams)
         if _stamped_video(other)
-        and (other.source.size, name_pattern(other)) == (stream.source.size, name_pattern(stream))
+        and _likeness(other) == _likeness(stream)
         and abs((other.start or 0) - (stream.start or 0)) < CLOCK.holds_s
     }
     starts, durations = np.array([(s.start, s.duration_s) for s in alike.values()]).T
@@ -102,6 +103,10 @@ def same_camera(stream: CameraStream, streams: Sequence[CameraStream]) -> list[i
 def name_pattern(stream: CameraStream) -> str:
     """What a camera's files have in common, and the other cameras of a dashcam do not."""
     return re.sub(r"\d+", "", str(stream.source.parts()[-1].origin(0).path))
+
+
+def _likeness(stream: CameraStream) -> tuple[Path, str, tuple[int, int]]:
+    return stream.source.origin(0).path.parent, name_pattern(stream), stream.source.size
 
 
 def _stamped_video(stream: CameraStream) -> bool:

@@ -219,7 +219,10 @@ def test_only_a_phones_clock_is_trusted_on_an_even_drive(scene, tmp_path, tags, 
     assert (placed.start, placed.clock_sigma_s < 1) == (NOON, trusted)
 
 
-@pytest.mark.parametrize(("name", "shared"), [("clip2.mp4", True), ("other.mp4", False)])
+@pytest.mark.parametrize(
+    ("name", "shared"),
+    [("cam1/clip2.mp4", True), ("cam1/other.mp4", False), ("cam2/clip2.mp4", False)],
+)
 def test_a_stop_in_one_video_sets_the_clock_for_the_cameras_others(scene, tmp_path, name, shared):
     """The clock is 20 s slow. A minute after the stop, the same road is filmed at an even speed."""
     frames = np.sort(np.r_[: len(scene.pictures), [40] * 5 * FPS])
@@ -229,8 +232,10 @@ def test_a_stop_in_one_video_sets_the_clock_for_the_cameras_others(scene, tmp_pa
         NOON - 30 + np.arange(len(steps)) / FPS, scene.track[0, 1:] + steps[:, None] * step
     ]
     pictures, tags = [scene.pictures[n] for n in frames], {"creation_time": stamp(NOON - 20)}
+    for folder in "cam1", "cam2":
+        (tmp_path / folder).mkdir()
     videos = [
-        encode(tmp_path / "clip1.mp4", pictures, FPS, tags=tags),
+        encode(tmp_path / "cam1/clip1.mp4", pictures, FPS, tags=tags),
         scene.film(tmp_path / name, start=NOON + 40),
     ]
     streams, _ = open_streams(videos, None, CameraSettings())
