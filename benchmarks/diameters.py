@@ -40,7 +40,7 @@ from .real_drives import NAMES, SAME_TREE_M, RealDrive
 LABEL_SIGMA = 0.1  # relative: of the real drives' diameters, and of the taped trunks' distances
 TAPED_SOURCE = "dekut"  # of the taped trunks, and of some of the detector's pictures
 USUAL_TRUNK_M, FAR_FOCAL = 2.3, 100.0  # with so long a lens, every part of a picture has one scale
-RENDERED = range(1000, 1016)  # seeds; the method was tuned on others
+RENDERED = range(2000, 2016)  # seeds; the method was tuned on others
 FACINGS = "forward", "right", "forward", "rear"
 
 

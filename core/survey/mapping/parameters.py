@@ -42,6 +42,7 @@ class Adjustment:
     least_focal_ratio: float = 0.02
     straight_ratio: float = 0.1  # a vaguer focal length is set by the tracks' drift, not by turns,
     drifted_ratio: float = 0.28  # and has this sigma; from rendered, straight drives
+    greatest_drift: float = 0.15  # ratio; it may then move no further from the nominal one
     overruling_sigmas: float = 3.0  # from which the pictures contradict a stated lens
     heading_rad: float = 0.005  # of an adjusted frame, beside its neighbours
     road_m: float = 10.0  # either way, over which the road's slope is taken
@@ -169,7 +170,7 @@ class Roundness:
     tail: float = 4.0  # degrees of freedom of both errors
     # Prior sigmas
     distortion: float = 0.3  # about bundle adjustment's
-    margin_sigmas: float = 0.3  # by which all edges are traced too wide or too narrow
+    margin_sigmas: float = 1.0  # by which all edges are traced too wide or too narrow
     oval_ratio: float = 0.08  # of what mimics a wrong focal length, as motion blur does. Assumed.
 
 

@@ -72,7 +72,9 @@ def fit_lens(
     zoom = np.log(fitted.focal / model.focal)
     sigma = float(np.hypot(p.overconfidence * bundle.shared_sigma[LOG_FOCAL], p.least_focal_ratio))
     if sigma > p.straight_ratio:
-        sigma = p.drifted_ratio
+        pushed, sigma = zoom, p.drifted_ratio
+        zoom = np.clip(pushed, -p.greatest_drift, p.greatest_drift)
+        fitted = fitted.zoomed(np.exp(zoom - pushed))
     if not stated or abs(zoom) > p.overruling_sigmas * np.hypot(sigma, model.focal_sigma):
         return fitted._replace(focal_sigma=sigma)
     share = sigma**2 / (sigma**2 + model.focal_sigma**2)  # of the way back to the stated lens
