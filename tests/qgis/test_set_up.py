@@ -11,6 +11,7 @@ from scripts.imports import ROOT
 from street_trees.processing_provider.runtime import calls, client, installer
 from street_trees.processing_provider.runtime.system import System
 from streettrees.errors import UserError
+from streettrees.pretrained.model_folders import DEFAULT_ENCODER
 from streettrees.progress import SILENT
 
 
@@ -125,7 +126,7 @@ def test_the_default_install_serves_the_default_of_every_tool_and_model():
     encoders = [tool.parameterDefinition("ENCODER") for tool in provider.algorithms()]
     defaults = {parameter.defaultValue() for parameter in encoders if parameter}
     assert defaults
-    assert defaults - {None, ""} <= set(installed)
+    assert defaults - {None, "", "automatic"} | {DEFAULT_ENCODER} <= set(installed)
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.13"])
