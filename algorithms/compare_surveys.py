@@ -135,7 +135,14 @@ class CompareSurveys(Tool):
             write_updated(job, found, fields, before, after)
 
         counts = {status: int(np.count_nonzero(found.status == status)) for status in LABELS}
-        if not counts["kept"]:
+        if found.misplaced:
+            job.progress.warn(
+                tr(
+                    "A drive's clock is unconfirmed and few of its trees have a partner, so those "
+                    "trees are uncertain. Count it again with TIME_OFFSET: 0 if the clock is right."
+                )
+            )
+        elif not counts["kept"]:
             job.progress.warn(tr("The surveys share no tree. Do they cover the same place?"))
         job.progress.info("; ".join(f"{LABELS[status]}: {n:,}" for status, n in counts.items()))
         not_compared = len(before.trees) + len(after.trees) - len(found.status) - counts["kept"]

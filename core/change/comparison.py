@@ -18,6 +18,7 @@ from .statuses import IN_PLAIN_VIEW, KEPT, LOST, NEW, NOT_PASSED, UNCERTAIN
 
 FRINGE_M = 2.0  # this near the limit of a drive's view, a tree may have fallen outside it
 SURE = 0.9  # the least chance of an offset by which single trees are called lost or new
+FEWEST_PARTNERED = 2 / 3  # of trees with a wide error, to show that they are in place after all
 UNSTATED_ERROR_M = 1.0  # of the positions in an inventory
 
 # What a drive's frames show at the places of trees with these diameters.
@@ -53,6 +54,7 @@ class Comparison:
     shift_m: np.ndarray  # the offset between the surveys there
     view: np.ndarray  # of its place from the drive that lacks it; None without pictures
     other_xy: np.ndarray  # of a tree that one survey lacks: where that survey would have it
+    misplaced: bool  # some trees are uncertain because a drive may be far from its true place
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,15 @@ def compare(
     matches = match(shifted, new.points, progress.part(0.4, 0.5))
     was, now = matches.partners
     old, new = _within_area(old, was, after), _within_area(new, now, before)
-    old_doubtful, new_doubtful = map(np.append, matches.near_misses, matches.doubles)
+    old_astray, new_astray = _astray(old, was, new, now)
+    sound = ~(old_astray[was] | new_astray[now])
+    was, now = was[sound], now[sound]
+    old_doubtful, new_doubtful = (
+        np.concatenate([near_misses, doubles, np.flatnonzero(astray)])
+        for near_misses, doubles, astray in zip(
+            matches.near_misses, matches.doubles, (old_astray, new_astray)
+        )
+    )
     old_clear, old_presence = _presence(old, was, old_doubtful)
     new_clear, new_presence = _presence(new, now, new_doubtful)
 
@@ -107,7 +117,7 @@ def compare(
         lost = old_clear[beyond_chance(old_presence, rate)]
         planted = new_clear[beyond_chance(new_presence, rate)]
     if before.route is None and after.confirmed is not None:
-        confirmed = np.flatnonzero(after.confirmed[new.row])
+        confirmed = np.flatnonzero(after.confirmed[new.row] & ~new_astray)
         planted = np.union1d(planted, np.setdiff1d(confirmed, matches.near_misses[1]))
 
     offsets = new.points.xy[now] - old.points.xy[was]
@@ -121,7 +131,7 @@ def compare(
     unknown_cm = np.full(len(come.tree), np.nan)  # however thick now, it may have been a sapling
     gone = _looked_at(gone, was_cm, after, old_doubtful, trusted, progress.part(0.5, 0.8))
     come = _looked_at(come, unknown_cm, before, new_doubtful, trusted, progress.part(0.8, 1))
-    return _joined(old, new, was, now, gone, come)
+    return _joined(old, new, was, now, gone, come, bool(old_astray.any() or new_astray.any()))
 
 
 def _on_shared_roadsides(
@@ -173,6 +183,24 @@ def _within_area(trees: _Trees, matched: np.ndarray, other: Survey) -> _Trees:
     margin, single = trees.margin.copy(), np.delete(np.arange(len(trees.row)), matched)
     margin[single[views.beyond(trees.points.xy[single] + trees.shift[single], other.sites)]] = -1
     return replace(trees, margin=margin)
+
+
+def _astray(
+    old: _Trees, was: np.ndarray, new: _Trees, now: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each survey's misplaced trees, and those whose nearest in the other survey is one."""
+
+    def misplaced(trees: _Trees, matched: np.ndarray) -> np.ndarray:
+        """As by a wrong clock: further than `drift` can mend, and too few have a partner."""
+        loose = 2 * trees.points.error_m > drift.MAX_OFFSET_M
+        compared = loose & (trees.margin >= 0)
+        return loose & (compared[matched].sum() < FEWEST_PARTNERED * compared.sum())
+
+    def beside(trees: _Trees, other: _Trees, which: np.ndarray) -> np.ndarray | bool:
+        return bool(which.any()) and which[nearest(trees.points.xy, other.points.xy, 1)[0][:, 0]]
+
+    of_old, of_new = misplaced(old, was), misplaced(new, now)
+    return of_old | beside(old, new, of_new), of_new | beside(new, old, of_old)
 
 
 def _presence(
@@ -233,7 +261,13 @@ def _looked_at(
 
 
 def _joined(
-    old: _Trees, new: _Trees, was: np.ndarray, now: np.ndarray, gone: _Absent, come: _Absent
+    old: _Trees,
+    new: _Trees,
+    was: np.ndarray,
+    now: np.ndarray,
+    gone: _Absent,
+    come: _Absent,
+    misplaced: bool,
 ) -> Comparison:
     """The earlier trees and then the later. Of the partners `was` and `now`, the later is shown."""
     first_new, total = len(old.row), len(old.row) + len(new.row)
@@ -255,4 +289,5 @@ def _joined(
         shift_m=np.hypot(*np.vstack([old.shift, new.shift])[shown].T),
         view=view[shown],
         other_xy=other_xy[shown],
+        misplaced=misplaced,
     )

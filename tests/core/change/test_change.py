@@ -52,6 +52,21 @@ def test_an_offset_of_more_than_half_the_spacing_is_told_by_the_gaps():
     assert found.shift_m == pytest.approx(np.hypot(*drift.T), abs=1.5)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_drive_that_a_wrong_clock_misplaced_changes_nothing(seed):
+    trees = AVENUE[np.random.default_rng(seed).random(200) < 0.3]
+
+    def audited(metres):
+        reviewed = replace(
+            drive(np.add(trees[1:], (metres, 0))), confirmed=np.ones(len(trees) - 1, bool)
+        )
+        loose = replace(reviewed, error_m=np.full(len(trees) - 1, 100.0))
+        return tally(inventory(trees), loose, miss_rate=0)
+
+    assert audited(0)["kept"] == len(trees) - 1
+    assert set(audited(70)) == {"uncertain"}
+
+
 def test_a_row_is_lost_but_a_tree_that_either_drive_lacks_is_uncertain():
     before, after = but(10, 70, 150), but(30, 90, 180, *range(50, 55))
     assert tally(drive(before), drive(after)) == {"kept": 189, "lost": 5, "uncertain": 6}
