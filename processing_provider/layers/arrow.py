@@ -85,6 +85,8 @@ def _with_nulls(batch: Any, is_text: bool) -> np.ndarray:
     """A copy that outlives the batch: of objects, with None, if it holds text or NULLs."""
     if is_text:
         raw = batch.tolist()
+        if len(set(raw[:100])) == 100:  # ids, which are not worth sharing
+            return objects([v.decode(errors="replace") if type(v) is bytes else v for v in raw])
         texts = {v: v.decode(errors="replace") if type(v) is bytes else v for v in set(raw)}
         return objects(list(map(texts.__getitem__, raw)))
     return objects(batch.tolist()) if np.ma.is_masked(batch) else np.array(batch)

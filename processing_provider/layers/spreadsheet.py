@@ -14,23 +14,21 @@ from qgis.core import (
 from ...core.errors import UserError
 from ..plugin_info import tr
 from .destinations import cannot_write, writing
-from .write import Column, new_records
+from .write import Column, file_options, new_records
 
 FILTER = "Excel (*.xlsx);;OpenDocument (*.ods);;CSV (*.csv)"
-DRIVERS = {".xlsx": "XLSX", ".ods": "ODS", ".csv": "CSV"}
 
 
 def write_spreadsheet(path: Path, sheet: str, columns: Sequence[Column]) -> None:
-    options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName = DRIVERS.get(path.suffix.lower(), "")
-    if not options.driverName:
+    suffix = path.suffix.lower()
+    if suffix not in (".xlsx", ".ods", ".csv"):
         raise UserError(tr("End the name of “{0}” with .xlsx, .ods or .csv.").format(path.name))
-    options.layerName, options.fileEncoding = sheet, "UTF-8"
-    options.layerOptions = ["WRITE_BOM=YES"] if options.driverName == "CSV" else []  # for Excel
     headed = [column._replace(name=column.alias) for column in columns]
     records = new_records(headed, None, QgsCoordinateReferenceSystem())
-    if options.driverName != "XLSX":  # which types its cells, so text cannot become a formula
+    if suffix != ".xlsx":  # which types its cells, so text cannot become a formula
         records = records.without_formulas()
+    for_excel = ["WRITE_BOM=YES"] if suffix == ".csv" else []
+    options = file_options(path, sheet, records.fields, *for_excel)
     with writing(Path(path.name)):
         writer = QgsVectorFileWriter.create(
             str(path),
@@ -40,7 +38,7 @@ def write_spreadsheet(path: Path, sheet: str, columns: Sequence[Column]) -> None
             QgsCoordinateTransformContext(),
             options,
         )
-        done = writer.addFeatures(list(records.features()))
+        done = all(map(writer.addFeatures, records.batches()))
         problem = writer.errorMessage()
         del writer  # closes the file
     if not done:

@@ -97,9 +97,6 @@ class Records:
                 return
             yield batch[:filled]
 
-    def features(self) -> Iterator[QgsFeature]:
-        return map(QgsFeature, chain.from_iterable(self.batches()))
-
     def with_points(self, added: Points) -> Records:
         """These records, and then more."""
 

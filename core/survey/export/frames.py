@@ -25,7 +25,6 @@ from ..mapping.results import Trees
 STEP_M = 3.0  # near enough for stereo matching, and for several views of each trunk
 LONGEST_SIDE, PANORAMA_WIDTH = 960, 2304  # pixels
 QUALITY = 60
-AHEAD_M = 10.0
 
 
 def save_frames(
@@ -102,18 +101,12 @@ def _ids(row_of_box: np.ndarray, ids: Sequence[str]) -> np.ndarray:
 def _shots(stream: CameraStream, path: CameraPath, kept: np.ndarray, date: str) -> Shots:
     frames = [locate(stream.source, number) for number in stream.detections.number[kept]]
     origins = [part.origin(frame) for part, frame in frames]
-    ahead = np.column_stack([np.cos(path.heading[kept]), np.sin(path.heading[kept])])
-    return Shots(
-        picture=np.array([picture_name(part, frame) for part, frame in frames], str),
+    pictures = np.array([picture_name(part, frame) for part, frame in frames], str)
+    return Shots.along(path, kept, pictures)._replace(
         source=np.array([origin.path.name for origin in origins], str),
         time_s=np.array([origin.time_s for origin in origins], float),
         date=np.array([date] * len(kept), str),
         credit=np.array([origin.credit or "" for origin in origins], str),
-        camera=np.zeros(len(kept), int),
-        xy=path.xy[kept],
-        ahead_xy=path.xy[kept] + AHEAD_M * ahead,
-        pitch=path.pitch[kept],
-        roll=path.roll[kept],
     )
 
 
