@@ -157,10 +157,8 @@ def id_field(table: Table) -> str | None:
     """The likeliest field of trees' ids, among those whose values seldom repeat."""
     for pattern in headings.IDS:
         for field in table.sample:
-            if pattern.search(heading(field)):
-                ids = table.columns([field])[field]
-                if len(ids.names) > 0.8 * len(ids.code):
-                    return field
+            if pattern.search(heading(field)) and table.distinct_share(field) > 0.8:
+                return field
     return None
 
 

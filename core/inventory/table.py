@@ -31,6 +31,9 @@ class Table(Protocol):
     def columns(self, fields: Iterable[str]) -> dict[str, Taxa]:
         """Whole fields."""
 
+    def distinct_share(self, field: str) -> float:
+        """The number of different values, for each row."""
+
 
 @dataclass(frozen=True)
 class Values:

@@ -62,6 +62,11 @@ class InventoryTable:
             )
         return {name: self._columns[name] for name in names}
 
+    def distinct_share(self, name: str) -> float:
+        """Far quicker than `columns` on a field of ids, as nothing is sorted."""
+        values = self.layer.tag(name).code if name in self._tags else self.layer.values(name)
+        return len(set(map(str, values.tolist()))) / max(len(values), 1)
+
     @cached_property
     def reading(self) -> Reading:
         def field(parameter: str) -> str | None:

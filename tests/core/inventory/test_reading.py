@@ -21,6 +21,10 @@ class Table:
     def load(self, names):
         assert set(names) <= set(self.sample)
 
+    def distinct_share(self, name):
+        column = self.columns([name])[name]
+        return len(column.names) / len(column.code)
+
     def columns(self, names):
         return {name: Taxa.of(self.whole[name]) for name in names}
 
