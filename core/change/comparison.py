@@ -196,8 +196,10 @@ def _astray(
         compared = loose & (trees.margin >= 0)
         return loose & (compared[matched].sum() < FEWEST_PARTNERED * compared.sum())
 
-    def beside(trees: _Trees, other: _Trees, which: np.ndarray) -> np.ndarray | bool:
-        return bool(which.any()) and which[nearest(trees.points.xy, other.points.xy, 1)[0][:, 0]]
+    def beside(trees: _Trees, other: _Trees, which: np.ndarray) -> np.ndarray:
+        if not which.any():
+            return np.zeros(len(trees.row), bool)
+        return which[nearest(trees.points.xy, other.points.xy, 1)[0][:, 0]]
 
     of_old, of_new = misplaced(old, was), misplaced(new, now)
     return of_old | beside(old, new, of_new), of_new | beside(new, old, of_old)

@@ -97,7 +97,7 @@ class Fields:
         search, planned = headings.PLANTING_DATE.search, headings.PLANNED.search
         return [field for field in words if search(words[field]) and not planned(words[field])]
 
-    @property
+    @cached_property
     def settings(self) -> list[str]:
         """The fields that may tell park trees from street trees."""
         return [

@@ -26,8 +26,7 @@ GIRTH = Vocabulary(
 )
 DIAMETER = Vocabulary(
     "*dbh*, diam*, dia, *diameter*, *durchm*, dsh, *caliper, bhd, stammdm, dap, dhp, srednica*,"
-    "*lapimitta,"
-    "^trunk( size)?$"
+    "*lapimitta, ^trunk( size)?$"
 )
 _UNIT_WORDS = {
     "cm": Vocabulary("cm, centimet*, *encm"),

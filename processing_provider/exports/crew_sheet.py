@@ -42,8 +42,9 @@ def read_sheet(path: Path, stops: set[int]) -> dict[int, dict[str, str]]:
     if not path.exists():
         return {}
     headings, rows = _table(path)
+    keys = list(map(plain, headings))
     fields = {plain(heading): field for heading, field in TO_FILL_IN.items()}
-    missing = [heading for heading in TO_FILL_IN if plain(heading) not in map(plain, headings)]
+    missing = [heading for heading in TO_FILL_IN if plain(heading) not in keys]
     unknown = [name for name in headings if plain(name) not in (STOP, *fields, *FOR_REFERENCE, "")]
     if missing and unknown:
         text = tr("{0} lacks its column “{1}”, and has “{2}”. Put the heading back.")
@@ -52,7 +53,7 @@ def read_sheet(path: Path, stops: set[int]) -> dict[int, dict[str, str]]:
     stop_of = {str(stop): stop for stop in stops}
     filled: dict[int, dict[str, str]] = {}
     for row in rows:
-        cells = {plain(heading): cell for heading, cell in zip(headings, row) if cell}
+        cells = {key: cell for key, cell in zip(keys, row) if cell}
         if not (entries := {fields[name]: cells[name] for name in fields if name in cells}):
             continue
         stop = stop_of.get(cells.get(STOP, "").removesuffix(".0"))

@@ -81,13 +81,15 @@ def check_unbroken(stream: CameraStream) -> None:
     the whole video, so this looks where the scan lost its feature tracks.
     """
     videos = {video.path: video for video in _may_be_cut(stream, stream.fixes)}
+    if not (videos and len(seen := stream.features.sightings)):
+        return
     frames = np.setdiff1d(stream.detections.number, stream.features.repeats)
     keys = stream.source.key_frames
     keys = keys[(keys > frames[1]) & (keys <= frames[-2])] if len(frames) > 3 else keys[:0]
     after = np.searchsorted(frames, keys)
     on_the_move = stream.times[frames[after]] - stream.times[frames[after - 1]] < LONGEST_STEP_S
     keys, after = keys[on_the_move], after[on_the_move]
-    if not (videos and len(keys) and len(seen := stream.features.sightings)):
+    if not len(keys):
         return
     # Only the faster half of the points count: distant ones outlast a cut.
     flow = np.hypot(*(seen["xy"] - seen["first_xy"]).T) / (seen["frame"] - seen["first_frame"])

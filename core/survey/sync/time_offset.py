@@ -189,9 +189,7 @@ def _within(starts: np.ndarray, weight: np.ndarray, reach_s: float) -> np.ndarra
 
 def _standard_error(errors: np.ndarray, weight: np.ndarray) -> float:
     """The least that holds 68% of the posterior within itself, and 95% within twice itself."""
-    order = np.argsort(errors)
-    held = np.cumsum(weight[order]) / weight.sum()
-    once, twice = errors[order][np.searchsorted(held, [ONE_SIGMA, TWO_SIGMA])]
+    once, twice = np.quantile(errors, [ONE_SIGMA, TWO_SIGMA], weights=weight, method="inverted_cdf")
     return max(once, twice / 2, CLOCK.step_s / np.sqrt(12))
 
 
