@@ -46,7 +46,7 @@ def write_project(path: Path, layers: Path, crs: QgsCoordinateReferenceSystem) -
     project.setCrs(crs)
     project.setTitle(tr("Street trees to check"))
     metadata = project.metadata()
-    metadata.setAuthor("")
+    metadata.setAuthor("Street Trees")  # QGIS would fill a blank with the user's name
     project.setMetadata(metadata)
     project.writeProject.connect(_without_user_name)
 

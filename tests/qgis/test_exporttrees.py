@@ -1,5 +1,6 @@
 import csv
 import getpass
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from layers import EAST, NORTH, opened, saved, values
 from osgeo import gdal
 from qgis.core import (
+    QgsApplication,
     QgsGeometry,
     QgsPointXY,
     QgsProcessingException,
@@ -86,7 +88,8 @@ def test_the_folder_opens_elsewhere_with_its_pictures_and_form(run, count, tmp_p
         assert b"<f>" not in sheet.read("xl/worksheets/sheet1.xml")
     with zipfile.ZipFile(folder / "street-trees.qgz") as archive:
         text = archive.read("street-trees.qgs")
-    assert f'"{getpass.getuser()}"'.encode() not in text
+    for user in (getpass.getuser(), QgsApplication.userFullName()):
+        assert not re.search(f'[">]{re.escape(user)}["<]', text.decode())
     assert str(tmp_path).encode() not in text + (folder / "trees.gpkg").read_bytes()
 
 
