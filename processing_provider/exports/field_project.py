@@ -45,10 +45,7 @@ def write_project(path: Path, layers: Path, crs: QgsCoordinateReferenceSystem) -
     project.setFilePathStorage(Qgis.FilePathType.Relative)
     project.setCrs(crs)
     project.setTitle(tr("Street trees to check"))
-    metadata = project.metadata()
-    metadata.setAuthor("Street Trees")  # QGIS would fill a blank with the user's name
-    project.setMetadata(metadata)
-    project.writeProject.connect(_without_user_name)
+    project.writeProject.connect(lambda document: _without_user_name(project, document))
 
     trees = QgsVectorLayer(f"{layers}|layername=trees", tr("Trees"), "ogr")
     walk = QgsVectorLayer(f"{layers}|layername=walk", tr("Order of the stops"), "ogr")
@@ -70,7 +67,11 @@ def write_project(path: Path, layers: Path, crs: QgsCoordinateReferenceSystem) -
         project.clear()  # which closes the GeoPackage
 
 
-def _without_user_name(document: QDomDocument) -> None:
+def _without_user_name(project: QgsProject, document: QDomDocument) -> None:
+    """QGIS fills it in as it begins to write, and writes the metadata last."""
+    metadata = project.metadata()
+    metadata.setAuthor("")
+    project.setMetadata(metadata)
     for name in ("saveUser", "saveUserFull"):
         document.documentElement().removeAttribute(name)
 
