@@ -14,6 +14,7 @@ from ..core.errors import UserError
 from ..core.geometry.polygons import containing
 from ..core.streets.categories import limits_text, parse_limits
 from ..core.streets.density_index import POOL_LENGTH_M, StreetIndex, Streets, street_index
+from ..core.streets.segments import MEDIAN
 from ..core.streets.setback import ROW_DISTANCE_M
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs import streets as street_inputs
@@ -166,7 +167,7 @@ class DensityIndex(Tool):
             limits = street_inputs.class_limits(job["STREETS"])
         job.record("LIMITS", limits_text(limits))
         rows = read_inventory(job)
-        from_drive = rows.layer.are(schema.COUNTED_TREES)
+        from_drive = street_inputs.are_counted(rows.layer)
         in_park = rows.living & (False if job["PARK_TREES"] else rows.in_park)
         candidates = rows.living & ~in_park
         index = street_index(
@@ -174,6 +175,7 @@ class DensityIndex(Tool):
             streets,
             street_inputs.route_of(rows.layer, job["SURVEYED"]),
             from_drive=from_drive,
+            near_route=from_drive and _near_route(job, rows),
             max_distance=job["MAX_DISTANCE"],
             segment_length=0 if are_segments else job["SEGMENT_LENGTH"],
             pool_length=job["POOL_LENGTH"],
@@ -208,6 +210,13 @@ def _row_distance(job: Job) -> float:
     if job["ROW_DISTANCE"] is not None:
         return job["ROW_DISTANCE"]
     return ROW_DISTANCE_M if job["MAX_DISTANCE"] == schema.STREET_DISTANCE_M else 0
+
+
+def _near_route(job: Job, rows: Inventory) -> np.ndarray | bool:
+    """The trees that their count measured within the greatest distance of its camera."""
+    if not rows.layer.find(schema.OFFSET_M):
+        return False
+    return rows.layer.numbers(schema.OFFSET_M)[rows.feature] <= job["MAX_DISTANCE"]
 
 
 def _beyond(job: Job, rows: Inventory) -> Callable[[np.ndarray], np.ndarray] | None:
@@ -250,12 +259,13 @@ def _summary(
 ) -> dict[str, int]:
     if not index.lines.count:
         raise UserError(tr("The street layer has no lines. Check its filter and selection."))
-    if not index.fields["sides"].any():
+    medians = MEDIAN in index.fields["reason"]
+    if not index.fields["sides"].any() and not medians:
         raise UserError(
             tr("No street was surveyed. Check the layers' CRSs, and that they cover one place.")
         )
     counted = int(np.count_nonzero(index.tree_line >= 0))
-    if not counted:
+    if not counted and not medians:
         job.progress.warn(tr("No tree is near a street. Check the layers' CRSs and filters."))
     said = tr("{0:,} street trees. {1:,} trees are not beside a surveyed roadside.")
     said = said.format(counted, off_street)

@@ -154,6 +154,23 @@ class Lines:
         point = np.flatnonzero(best < np.inf)
         return edges.project(winner[point], point, points)
 
+    def edges_near(self, points: np.ndarray, reach: float) -> tuple[np.ndarray, ...]:
+        """The straight edges within `reach` of each point, in the points' order.
+
+        Gives the point, and the edge's start and end as complex numbers from there.
+        """
+        edges = self._edges
+        boxed, low, high = edges.boxes(reach)
+        pairs = [np.empty((2, 0), int)]
+        for box, point in points_in_boxes(low, high, points):
+            near = edges.project(boxed[box], point, points).distance <= reach
+            pairs.append(np.stack([point[near], boxed[box[near]]]))
+        point, edge = np.hstack(pairs)
+        order = np.argsort(point)
+        point, edge = point[order], edge[order]
+        start = edges.origin[edge] - points[point] @ [1, 1j]
+        return point, start, start + edges.heading[edge] * edges.length[edge]
+
 
 class _Edges:
     """The straight edges of some lines, in the lines' own `order`, which settles ties."""

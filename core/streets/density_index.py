@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.linear_referencing import LinePositions
+from ..geometry.linear_referencing import HAIR_M, LinePositions
 from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from ..schema import SEGMENT_LENGTH_M, STREET_DISTANCE_M
@@ -16,12 +16,13 @@ from .categories import BREAKS, categorise, trees_per_km
 from .coverage import BOTH, LEFT, SIDE_NAMES, Surveyed, side_of
 from .edges import Beyond
 from .kinds import is_placeholder
-from .segments import BEYOND, BRIDGE, NOT_SEEN, REPEAT, Segments, Streets, cut_streets
+from .segments import BEYOND, BRIDGE, MEDIAN, NOT_SEEN, REPEAT, Segments, Streets, cut_streets
 from .setback import in_first_row
 
 __all__ = ["StreetIndex", "Streets", "street_index"]
 
 POOL_LENGTH_M = 300.0
+SAME_STREET_M = 12.0  # parallel passes this close are one line: a street's width plus GPS error
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def street_index(
     route: Surveyed | None = None,
     *,
     from_drive: bool = False,
+    near_route: np.ndarray | bool = True,
     max_distance: float = STREET_DISTANCE_M,
     segment_length: float = SEGMENT_LENGTH_M,
     pool_length: float = POOL_LENGTH_M,
@@ -57,6 +59,7 @@ def street_index(
 
     Without a `route` every roadside was seen. With one, the trees of an inventory count only on
     the roadsides that it saw, whereas trees `from_drive` were seen wherever its GPS put them.
+    Those that it found `near_route` may be further from the line, as it may be another pass's.
     A row that follows a street counts up to `row_distance`. Segments without trees are not classed
     if they are bridges, or lie `beyond` the inventory.
     """
@@ -66,6 +69,10 @@ def street_index(
     usual = _usual_sides(segments, name, progress.part(0.2, 0.4))
     sides = np.full(len(lines), np.nan) if streets.sides is None else streets.sides[street]
     sides = np.where(np.isnan(sides) | (usual == 0), usual, sides)
+    median = np.zeros(len(lines), bool)
+    if route is not None and not np.array_equal(route.lines.xy, streets.lines.xy):
+        median = _face_the_median(segments, name, sides == 1)
+    seen = np.where(median, 0, seen)
     sides = np.where(seen == BOTH, sides, np.minimum(sides, np.where(seen > 0, 1, 0)))
     seen = np.where(sides > 0, seen, 0)
 
@@ -76,11 +83,17 @@ def street_index(
             return np.where(kind == 0, np.inf, 0)
         unseen_street = (view == 0) & (kind != 1)
         unseen_side = (view > 0) & (view & side_of(located.left) == 0)
+        allowed = np.broadcast_to(near_route, len(trees))[located.point] & ~unseen_street
+        too_far = (located.distance > max_distance + HAIR_M) & ~allowed
         return np.select(
-            [kind == 0, unseen_street, unseen_side], [np.inf, 2 * max_distance, max_distance]
+            [(kind == 0) | too_far, unseen_street, unseen_side],
+            [np.inf, 2 * max_distance, max_distance],
         )
 
-    located = lines.locate(trees, max_distance, penalty, progress.part(0.4, 0.8))
+    reach = max_distance + (SAME_STREET_M if from_drive else 0)
+    if from_drive and segments.matched:
+        trees = segments.matched.carried(trees, reach)
+    located = lines.locate(trees, reach, penalty, progress.part(0.4, 0.8))
     if row_distance > max_distance:
         others = np.delete(np.arange(len(trees)), located.point)
         further = lines.locate(trees[others], row_distance, penalty)
@@ -95,6 +108,7 @@ def street_index(
     left = np.bincount(located.line[counts & (side == LEFT)], minlength=len(lines))
 
     reason = _reasons(streets, segments, usual == 0, seen == 0, count == 0)
+    reason[median] = MEDIAN
     classed = np.flatnonzero(reason == "")
     sides, seen = (np.where(reason == "", values, 0) for values in (sides, seen))
     pool = np.zeros(len(lines), int)
@@ -125,6 +139,17 @@ def _usual_sides(segments: Segments, name: np.ndarray, progress: Progress) -> np
     sides = np.zeros(len(name), int)
     sides[eligible] = np.select([network.repeats(lines), divided], [0, 1], 2)
     return sides
+
+
+def _face_the_median(segments: Segments, name: np.ndarray, one_sided: np.ndarray) -> np.ndarray:
+    """The carriageways that were seen only on the side of their twin, and so not their kerb."""
+    eligible = np.flatnonzero(segments.excluded == "")
+    side = np.where(one_sided & (segments.seen != BOTH), segments.seen, 0)[eligible]
+    median = np.zeros(len(name), bool)
+    median[eligible] = network.carriageways(
+        segments.lines.take(eligible), name[eligible], side=side
+    )
+    return median
 
 
 def _reasons(

@@ -11,7 +11,7 @@ import numpy as np
 from ..geometry.linear_referencing import LinePositions, Lines, cosine
 from ..geometry.spatial_index import pairs_within
 from ..progress import SILENT, Progress
-from .coverage import PARALLEL
+from .coverage import PARALLEL, side_of
 from .kinds import is_placeholder
 
 PLACEHOLDER = -1
@@ -50,15 +50,23 @@ def repeats(lines: Lines) -> np.ndarray:
     return repeated
 
 
-def carriageways(lines: Lines, name: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-    """Which lines have another line of the same street beside them for most of their length."""
-    line, along = lines.stations(60.0)
+def carriageways(
+    lines: Lines, name: np.ndarray, progress: Progress = SILENT, side: np.ndarray | None = None
+) -> np.ndarray:
+    """Which lines have another line of the same street beside them for most of their length.
+
+    With `side`, a bit mask for each line, only those that have it on that side.
+    """
+    line, along = lines.stations(60.0, None if side is None else np.flatnonzero(side))
     heading = lines.heading(line, along)
 
     def not_a_twin(other: LinePositions) -> np.ndarray:
         own = name[line[other.point]]
-        parallel = np.abs(cosine(other.heading, heading[other.point])) > PARALLEL
+        agreement = cosine(other.heading, heading[other.point])
+        parallel = np.abs(agreement) > PARALLEL
         beside = (other.distance > TOUCH_M) & ((own > 0) | (other.distance < UNNAMED_TWIN_M))
+        if side is not None:
+            beside &= side[line[other.point]] & side_of(other.left != (agreement > 0)) > 0
         twin = parallel & beside & other.abeam & (name[other.line] == own) & (own != PLACEHOLDER)
         return np.where(twin, 0, np.inf)
 

@@ -11,6 +11,7 @@ from ..geometry.shapes import Shapes
 from ..progress import Progress
 from .coverage import BOTH, Coverage, Surveyed
 from .edges import Beyond, stretches_beyond
+from .map_matching import MatchedRoute
 from .network import SCALE_ERROR
 from .overlaps import overlaps
 
@@ -24,6 +25,7 @@ STRAY = "stray vertex"
 BRIDGE = "bridge"
 BEYOND = "beyond the inventory"
 NOT_SEEN = "not seen"
+MEDIAN = "only the median seen"
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Segments:
     seen: np.ndarray  # roadsides, as a bit mask
     excluded: np.ndarray  # the reason for which it takes no part at all, or ""
     outside: np.ndarray  # the inventory's area
+    matched: MatchedRoute | None
 
 
 def cut_streets(
@@ -58,7 +61,10 @@ def cut_streets(
     """Cut where a repeat, the survey or the inventory begins or ends, and where a line is long."""
     lines, street, excluded = _without_repeats(streets, progress.part(0, 0.5))
     eligible = excluded == ""
-    coverage = None if route is None else Coverage(lines, route, progress.part(0.5, 1), eligible)
+    matched = coverage = None
+    if route is not None:
+        matched = MatchedRoute(lines.take(np.flatnonzero(eligible)), route, progress.part(0.5, 0.8))
+        coverage = Coverage(lines, matched.route(), progress.part(0.8, 1), eligible)
     edges, carry_on = stretches_beyond(lines, np.flatnonzero(eligible), beyond)
     marks = np.empty(0) if coverage is None else coverage.limits()
     marks = np.append(marks, edges) if carry_on else marks
@@ -71,7 +77,7 @@ def cut_streets(
     line, start = line[piece], start[piece]
     cut = lines.take(line) if np.diff(line).all() else lines.cut(line, start + first, start + last)
     outside = _within(edges, lines, line, start + first, start + last)
-    return Segments(cut, street[line], seen[piece], excluded[line], outside)
+    return Segments(cut, street[line], seen[piece], excluded[line], outside, matched)
 
 
 def _without_repeats(streets: Streets, progress: Progress) -> tuple[Lines, np.ndarray, np.ndarray]:

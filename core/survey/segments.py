@@ -16,7 +16,8 @@ from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from ..schema import SEGMENT_LENGTH_M
 from ..streets.coverage import BOTH, LEFT, RIGHT, SIDE_NAMES, Surveyed
-from ..streets.density_index import StreetIndex, Streets, street_index
+from ..streets.density_index import SAME_STREET_M, StreetIndex, Streets, street_index
+from ..streets.segments import MEDIAN
 from ..telemetry.projection import LocalProjections
 from ..telemetry.trajectory import Trajectory
 from .capture import CameraStream, Capture, each_stream
@@ -27,8 +28,7 @@ class SegmentParameters:
     """Metres, set by judgement of town streets."""
 
     step_m: float = 2.0
-    same_street_m: float = 12.0  # parallel passes this close are one: its width plus GPS error
-    parallel: float = 0.8  # the cosine of their angle
+    parallel: float = 0.8  # the cosine of the angle between passes along one street
     shortest_m: float = 30.0  # a briefer overlap or change of sides is a junction or a U-turn
     unseen_m: float = 20.0  # road between frames further apart was not filmed
     usual_offset_m: float = 6.0  # of a street tree from the camera's path
@@ -72,7 +72,7 @@ def classed_segments(
         max_distance=street_distance,
         segment_length=segment_length if streets else 0,
     )
-    if streets and not surveyed_km(index):
+    if streets and not surveyed_km(index) and MEDIAN not in index.fields["reason"]:
         raise UserError(
             "The drive runs along none of the streets. Check that the street layer covers it and "
             "has the right CRS, or leave it out."
@@ -154,7 +154,7 @@ def _sides_seen(paths: Sequence[np.ndarray], looked: Sequence[np.ndarray]) -> li
 
 def _first_pass(start: np.ndarray, end: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """The earliest edge that runs abreast of each edge: itself, on a new street."""
-    middle, across = (start + end) / 2, direction[:, ::-1] * [-1, 1] * SEGMENTS.same_street_m
+    middle, across = (start + end) / 2, direction[:, ::-1] * [-1, 1] * SAME_STREET_M
     edges = shapely.linestrings(np.stack([start, end], axis=1))
     transects = shapely.linestrings(np.stack([middle - across, middle + across], axis=1))
     later, earlier = shapely.STRtree(edges).query(transects, predicate="intersects")

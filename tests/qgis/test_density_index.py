@@ -119,6 +119,44 @@ def test_refusals(run, points, options, message):
         index(run, points(TWO_ROWS), streets(MAIN_STREET), **options)
 
 
+@pytest.mark.parametrize(
+    ("fields", "is_a_drive"),
+    [
+        ({"tree_id": "t04f9c11b2"}, True),
+        ({"COUNTER": "tracking-3/0123456789ab"}, True),
+        ({"offset_m": 6.0, "error_m": 2.6}, True),
+        ({"tree_id": "t000012345", "counter": "J. Smith", "offset_m": 6.0}, False),
+    ],
+)
+def test_a_drives_trees_are_known_without_their_video(run, fields, is_a_drive):
+    points = trees(TWO_ROWS, **{name: [value] * 70 for name, value in fields.items()})
+    if is_a_drive:
+        with pytest.raises(QgsProcessingException, match="counted on a drive"):
+            index(run, points, streets(MAIN_STREET))
+    else:
+        assert values(index(run, points, streets(MAIN_STREET)), "trees") == [70]
+
+
+def test_a_drives_trees_are_known_by_their_metadata_alone(run):
+    points = trees(TWO_ROWS)
+    Provenance("counttrees", "TREES", "0.3.0", {}).stamp(points, "", "")
+    with pytest.raises(QgsProcessingException, match="counted on a drive"):
+        index(run, points, streets(MAIN_STREET))
+
+
+def test_a_drive_that_saw_only_a_median_classes_nothing(run):
+    road = streets(MAIN_STREET, [(1000, 16), (0, 16)])
+    route = streets([(0, -1), (1000, -1)], seen=["left"])
+    result = index(run, counted(row(7, 0, 1000, 60)), road, SURVEYED=route)
+    assert table(result, "category", "reason")[0] == (None, "only the median seen")
+
+
+@pytest.mark.parametrize(("options", "count"), [({}, 2), ({"MAX_DISTANCE": 8}, 1)])
+def test_a_drives_trees_are_as_far_as_its_camera_measured(run, options, count):
+    points, route = counted([(5, -18), (9, -22)], offset_m=[7.0, 11.0]), streets(MAIN_STREET)
+    assert values(index(run, points, route, SURVEYED=route, **options), "trees") == [count]
+
+
 def test_cambridge(run, data, tmp_path):
     results = run(
         "densityindex",

@@ -144,6 +144,39 @@ def test_the_far_side_of_a_divided_road_is_not_added_to_the_side_driven():
     assert table(index, "trees", "sides", "category") == [(20, 1, "Good"), (0, 0, None)]
 
 
+@pytest.mark.parametrize("from_drive", [True, False])
+@pytest.mark.parametrize("drawn", [1, -1])
+@pytest.mark.parametrize(
+    ("seen", "expected"),
+    [
+        ("right", (10, "Low", None)),
+        ("left", (0, None, "only the median seen")),
+        ("both", (40, "Very Good", None)),
+    ],
+)
+def test_a_carriageway_is_not_classed_by_its_median_alone(seen, expected, drawn, from_drive):
+    road = streets([(0, 0), (500, 0)][::drawn], [(500, 16), (0, 16)], names=["Elm Ave"] * 2)
+    trees = [row(-5, 0, 500, 10)] * (seen != "left") + [row(7, 0, 500, 30)] * (seen != "right")
+    drive = route([(0, -1), (500, -1)], seen=[seen])
+    index = street_index(np.vstack(trees), road, drive, from_drive=from_drive)
+    assert table(index, "trees", "category", "reason") == [expected, (0, None, "not seen")]
+
+
+def test_a_drives_own_segments_keep_the_sides_that_face_each_other():
+    passes = [(0, 0), (500, 0)], [(500, 16), (0, 16)]
+    drive = route(*passes, seen=["left"] * 2)
+    index = street_index(row(4, 0, 500, 20), streets(*passes), drive, from_drive=True)
+    assert table(index, "trees", "seen") == [(20, "left"), (0, "left")]
+
+
+@pytest.mark.parametrize(("near_route", "counted"), [(True, 20), (False, 0)])
+def test_the_trees_of_a_pass_count_for_the_line_that_stands_for_it(near_route, counted):
+    line, trees = pieces(0, 500), row(11 + 7, 0, 500, 20)
+    drive = route(*line, seen=["both"])
+    index = street_index(trees, streets(*line), drive, from_drive=True, near_route=near_route)
+    assert table(index, "trees") == [(counted,)]
+
+
 @given(st.integers(0, 999))
 def test_a_drives_own_segments_come_back_whole_with_all_its_trees(seed):
     rng = np.random.default_rng(seed)
