@@ -17,7 +17,7 @@ from ..plugin_info import tr
 from . import geometries
 from .crs import Ground
 from .table import Table, path_of
-from .tables import placing
+from .tables import damage, placing
 
 DIMENSIONS = {Qgis.GeometryType.Point: 0, Qgis.GeometryType.Line: 1, Qgis.GeometryType.Polygon: 2}
 
@@ -40,6 +40,7 @@ class Features(Table):
         self.dimension = DIMENSIONS.get(QgsWkbTypes.geometryType(source.wkbType()))
         self.crs, self.coordinates = source.sourceCrs(), None
         table = Table(source, layer, progress)
+        damage.check(table)
         if self.dimension is None and (found := placing.locate(table)):
             table, self.coordinates = found
             self.dimension = self.coordinates.dimension
