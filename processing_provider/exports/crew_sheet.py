@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
-from qgis.core import QgsVectorLayer
 
 from ...core import schema
 from ...core.change.statuses import ASSET_ID
 from ...core.errors import UserError
 from ...core.inventory.words import plain
+from ...core.progress import SILENT
 from ..inputs.tree_records import first_known
 from ..layers.crs import WGS84
+from ..layers.table import Table
+from ..layers.tables import headers
 from ..layers.write import Column, new_records
 from ..plugin_info import tr
 from .entries import ENTRIES
@@ -70,16 +71,18 @@ def read_sheet(path: Path, stops: set[int]) -> dict[int, dict[str, str]]:
 
 def _table(path: Path) -> tuple[list[str], list[list[str]]]:
     """The headings and the rows below them, from the first sheet that has a column of stops."""
-    sheets = (QgsVectorLayer(f"{path}|layerid={n}|option:HEADERS=DISABLE") for n in count())
-    for sheet in takewhile(QgsVectorLayer.isValid, sheets):
-        rows = [sheet.fields().names(), *(row.attributes() for row in sheet.getFeatures())]
-        texts = [list(map(_text, row)) for row in rows]
-        for top, row in enumerate(texts):
-            if STOP in map(plain, row):
-                return row, texts[top + 1 :]
-    raise UserError(tr("{0} cannot be read, or has lost its column “{1}”.").format(path, STOP))
+    book = Table.of_file(str(path), path.name, SILENT)
+    found = headers.find(book, _with_stops)
+    if not found:
+        raise UserError(tr("{0} cannot be read, or has lost its column “{1}”.").format(path, STOP))
+    names = [name for name in found[0].fields.names() if not headers.UNNAMED.fullmatch(name)]
+    found[0].load(names)
+    return names, [list(map(_text, row)) for row in zip(*map(found[0].texts, names))]
 
 
-def _text(cell: object) -> str:
-    text = str(cell).strip() if isinstance(cell, (str, int, float)) else ""
-    return "" if text.lower() in BLANKS else text
+def _with_stops(table: Table) -> Table | None:
+    return table if STOP in map(plain, table.fields.names()) else None
+
+
+def _text(cell: str) -> str:
+    return "" if cell.strip().lower() in BLANKS else cell.strip()

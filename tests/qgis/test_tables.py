@@ -13,6 +13,7 @@ from qgis.core import QgsCoordinateTransformContext, QgsProcessingException, Qgs
 from street_trees.processing_provider.layers.crs import Ground
 from street_trees.processing_provider.layers.tables import placing
 from street_trees.ui.layer_edits import features_of
+from streettrees.errors import UserError
 from streettrees.progress import SILENT
 
 PLACES = np.array([(16.371 + n / 5000, 48.2085 + n / 8000) for n in range(6)]).round(6)
@@ -130,3 +131,29 @@ def test_a_titled_table_keeps_its_fields_in_outputs(run, tmp_path):
     path = written(tmp_path / "trees.csv", [["Trees of Vienna"], [], *rows_of("numbers")], ";")
     updated = run("comparesurveys", BEFORE=path, AFTER=path, UPDATED="memory:")["UPDATED"]
     assert [tree["id"] for tree in updated.getFeatures()] == [f"T{n}" for n in range(len(PLACES))]
+
+
+def test_a_heading_may_be_a_year_but_a_row_of_data_is_no_header(tmp_path):
+    header, *rows = rows_of("wkt")
+    assert_clean(written(tmp_path / "years.csv", [[*header, 2019], *([*row, 1] for row in rows)]))
+    bare = read(written(tmp_path / "bare.csv", [[*row, 1] for row in rows]))
+    assert bare.own_shapes.xy == pytest.approx(PLACES)
+
+
+@pytest.mark.parametrize("geometry", ["SHAPE", "WKT"])
+@pytest.mark.parametrize(
+    ("spoilt", "cause"), [("T3\0,", "NUL"), ('T3,"', "quotation mark"), ('"T3\n"4",', "quotation")]
+)
+def test_a_line_that_would_hide_data_is_named(tmp_path, geometry, spoilt, cause):
+    path = written(tmp_path / "trees.csv", rows_of("wkt"))
+    path.write_text(path.read_text().replace("T3,", spoilt).replace("SHAPE", geometry))
+    with pytest.raises(UserError, match=f"Line 5 .*{cause}"):
+        read(path)
+
+
+def test_harmless_nuls_and_quotes_are_passed_over(tmp_path):
+    header, *rows = rows_of("numbers")
+    rows[1][-1], rows[2][-1] = 'Tilia\n"Greenspire"; young', "SIZE"
+    path = written(tmp_path / "trees.csv", [header, *rows], ";")
+    path.write_text(path.read_text().replace("SIZE", '12" lime') + "\n\0\0\0")
+    assert_clean(path)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 from pathlib import Path
+from typing import TypeVar
 
 from osgeo import gdal
 from qgis.core import QgsProcessingUtils, QgsProviderRegistry
@@ -14,16 +15,26 @@ from ..table import Table
 
 TITLE_LINES = 20  # at most, above the header
 WORKBOOKS = ("XLSX", "XLS", "ODS")
-_UNNAMED = re.compile(r"field_?\d+", re.IGNORECASE)  # as GDAL calls such a column
+UNNAMED = re.compile(r"field_?\d+", re.IGNORECASE)  # as GDAL calls such a column
+_COORDINATE = re.compile(r"\d[.,]\d{4}")
+
+Found = TypeVar("Found")
 
 
 def has_header(table: Table) -> bool:
-    """Whether it has several columns, and most have names."""
+    """Whether it has several columns, most of which have names, and its top is no row of data."""
     names = table.fields.names()
-    return 1 < len(names) > 2 * sum(map(bool, map(_UNNAMED.fullmatch, names)))
+    are_named = 1 < len(names) > 2 * sum(map(bool, map(UNNAMED.fullmatch, names)))
+    return are_named and not any(map(_COORDINATE.search, names))
 
 
-def sheets(table: Table) -> Iterator[Iterator[Table]]:
+def find(table: Table, recognise: Callable[[Table], Found | None]) -> list[Found]:
+    """From each sheet of a file, the first thing recognised as each top line heads it in turn."""
+    firsts = (next(filter(None, map(recognise, readings)), None) for readings in _sheets(table))
+    return list(filter(None, firsts))
+
+
+def _sheets(table: Table) -> Iterator[Iterator[Table]]:
     """For each sheet that may be meant, its readings with each top line in turn as the header."""
     layer = table.stored
     if layer is None or not table.is_whole_file:
@@ -45,6 +56,7 @@ def _from_each_line(path: Path, encoding: str, table: Table) -> Iterator[Table]:
     with path.open("rb") as file:
         lengths = list(map(len, islice(file, TITLE_LINES + 2)))
     for start in accumulate([0, *lengths[:-1]]):
-        reading = Table.of_file(f"/vsisubfile/{start},{path}", table.name, table.progress, encoding)
+        uri = f"/vsisubfile/{start},{path}|option:HEADERS=YES"  # though a heading be a year
+        reading = Table.of_file(uri, table.name, table.progress, encoding)
         if reading.fields.count():
             yield reading

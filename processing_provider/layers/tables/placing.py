@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import gettempdir
 
@@ -28,9 +28,9 @@ STRICT_GDAL = 3_100_000  # from which "71.5 W" is known to give no point, rather
 
 def locate(table: Table) -> tuple[Table, Coordinates] | None:
     """The reading of a table that has coordinates, and those. None if several sheets have."""
-    if as_given := _first_with_coordinates([table]):
+    if as_given := _with_coordinates(table):
         return as_given
-    others = list(filter(None, map(_first_with_coordinates, headers.sheets(table))))
+    others = headers.find(table, _with_coordinates)
     if len(others) == 1:
         return others[0]
     unnamed = find_coordinates(table.sample, _commonest_shapes)
@@ -64,12 +64,9 @@ def shapes(found: Coordinates, table: Table) -> tuple[Shapes, np.ndarray]:
     return wkb.decode(blobs, found.dimension, table.progress), np.array(unread, int)
 
 
-def _first_with_coordinates(readings: Iterable[Table]) -> tuple[Table, Coordinates] | None:
-    for table in filter(headers.has_header, readings):
-        found = find_coordinates(_sample(table), _commonest_shapes)
-        if found and found.are_named:
-            return table, found
-    return None
+def _with_coordinates(table: Table) -> tuple[Table, Coordinates] | None:
+    found = headers.has_header(table) and find_coordinates(_sample(table), _commonest_shapes)
+    return (table, found) if found and found.are_named else None
 
 
 def _sample(table: Table) -> dict[str, list[str]]:
