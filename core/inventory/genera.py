@@ -33,6 +33,11 @@ _SOUTHERN = Vocabulary(
     "amazon*, jamaica*, barbados, west indian?, java*, malabar, malay*, philippine, manila, ceylon,"
     "burm(a|ese), bengal, tropical"
 )
+_OF_ANY_TREE = Vocabulary(
+    "trees?, spp?, species, other, unknown, hybrid, cultivars?, cv, var, variety, common, dwarf,"
+    "weeping, column*, fastigia*, upright, pyramid*, globe, variegated, ornamental,"
+    "fruit(ing|less), seedless, edible, small, medium, large, del?, d[oa], la, comu[nm]"
+)
 _UNLIKE = ("false", "mock", "bastard", "poison")
 
 
@@ -46,6 +51,7 @@ class Genus(NamedTuple):
 class CommonName(NamedTuple):
     genus: str  # "" if the name does not settle it
     generic: bool  # the text names only the genus, as "oak" does and "red oak" does not
+    guessed: bool = False  # from a noun that others borrow, as "tulip oak" does
 
 
 def _entries(file: str) -> Iterator[tuple[str, str, str]]:
@@ -161,7 +167,7 @@ def common_name(words: list[str]) -> CommonName | None:
             if found := names.get("".join(run)):
                 return CommonName(found[0], generic=False)
     if words and (found := names.get(words[0])) and found[1] in HEAD_FIRST:
-        return CommonName(found[0], generic=len(words) == 1)
+        return CommonName(found[0], len(words) == 1, _may_be_borrowed(words[0], words))
     alone = len([word for word in words if word != "tree"]) == 1
     # A "false olive" is no olive, and a "willow-leaved gimlet" no willow.
     nouns = [
@@ -169,21 +175,58 @@ def common_name(words: list[str]) -> CommonName | None:
         for before, word, after in zip(["", *words], words, [*words[1:], ""])
         if before not in _UNLIKE and after not in ("leaved", "leafed")
     ]
-    head = next(filter(None, map(_head, reversed(nouns))), None)
-    if head and head.genus in _NORTHERN and _SOUTHERN.search(" ".join(words)):
-        return CommonName("", generic=False)
-    return head and CommonName(head.genus, alone and head.generic)
+    for noun in reversed(nouns):
+        if head := _head(noun):
+            if head.genus in _NORTHERN and _SOUTHERN.search(" ".join(words)):
+                return CommonName("", generic=False)
+            return CommonName(head.genus, alone and head.generic, _may_be_borrowed(noun, words))
+    return None
+
+
+def _may_be_borrowed(noun: str, words: list[str]) -> bool:
+    """Whether other trees borrow this noun, and the word beside it does not settle the name.
+
+    >>> [_may_be_borrowed("oak", t.split()) for t in ("red tulip oak", "oak northern red", "oak")]
+    [True, False, False]
+    """
+    true_kinds = _true_kinds().get(noun)
+    if true_kinds is None:
+        return False
+    words = _OF_ANY_TREE.without(" ".join(words))
+    at = len(words) - 1 - words[::-1].index(noun)
+    before, after = words[:at], words[at + 1 :]
+    beside = {"".join(before[-1:]), "".join(before[-2:])} if before else {*after, "".join(after)}
+    return len(words) > 1 and not beside & true_kinds
+
+
+@cache
+def _true_kinds() -> dict[str, set[str]]:
+    return {
+        noun: {"".join(words_of(kind)) for kind in kinds.split(",")}
+        for _, nouns, kinds in _entries("borrowed_nouns.txt")
+        for noun in words_of(nouns)
+    }
+
+
+@cache
+def northern_genera() -> set[str]:
+    """Those that are at home where German, Dutch or a Nordic language is spoken, or planted."""
+    return {genus for language, genus, _ in _entries("common_names.txt") if language in COMPOUNDING}
 
 
 def respelt_common_name(words: list[str]) -> CommonName | None:
     """The genus of a long common name with a slip in it.
 
-    >>> respelt_common_name(["red", "horsechestunt"]).genus
-    'Aesculus'
+    >>> [respelt_common_name(t.split()).genus for t in ("red horsechestunt", "indian hawthorne")]
+    ['Aesculus', 'Rhaphiolepis']
     """
-    near = (name for word in words for name in _common_name_speller().near(word))
-    genera = {_common_names()[name][0] for name in near}
-    return CommonName(genera.pop(), generic=len(words) == 1) if len(genera) == 1 else None
+    mended = (
+        common_name([*words[:at], name, *words[at + 1 :]])
+        for at, word in enumerate(words)
+        for name in sorted(_common_name_speller().near(word))
+    )
+    found = {name.genus: name for name in mended if name}
+    return found.popitem()[1] if len(found) == 1 else None
 
 
 def _head(word: str) -> CommonName | None:

@@ -22,11 +22,11 @@ _NO_NAME = Vocabulary(
 _UNIDENTIFIED = Vocabulary(
     "unk, unkn*, unidentif*, undetermined, unspecified, unassigned, to (be )?(determine|define)*,"
     "not (known|identified|listed|specified|recorded|city|applicable|available|assessed), no data,"
-    "no code, unclassified, see notes",
+    "no code, unclassified, undefined, see notes",
     "unbekannt, unbestimmt, nicht (bekannt|bestimmt), keine angabe, onbekend, okand,ukendt, ukjent",
     "inconnue?, indetermin*, non (specifie|renseigne|identifi|determin|defini)*, a determiner,"
     "desconocid[oa], desconegut, (sin|por|no) (identifica|determina)*, sconosciut[oa],"
-    "desconhecid*",
+    "desconhecid*, nao (identifica|determina)*, niet (bekend|bepaald)",
 )
 _BREAK = re.compile(
     r"<[^<>]*>|[,;:/()\[\]]+|\s[-\u2013]\s"
@@ -34,7 +34,8 @@ _BREAK = re.compile(
 _HYBRID = {"x", "cf", "aff"}
 _NO_EPITHET = {
     *("spp", "ssp", "spec", "species", "var", "hybrid", "hybride", "hybrids", "cultivar", "cvs"),
-    *("unknown", "other", "tree", "subsp", "del", "des", "sorte", "indet"),
+    *("unknown", "other", "tree", "subsp", "del", "des", "sorte", "indet", "type"),
+    *("missing", "undefined", "unidentified", "unspecified"),
 }
 _OPEN_SPECIES = {"sp", "spp", "spec", "species"}
 _LATIN_EPITHET = re.compile(r"[a-z]{2,}(a|us|um|is|i|ns|ense|ale|are|es|or|ur|on|ae|er|x)")
@@ -55,6 +56,7 @@ class Name(NamedTuple):
     genus: str = ""
     species: str = ""
     botanical: bool = False
+    doubtful: bool = False  # it is a tree's name, whose genus is unknown or only likely
 
 
 @lru_cache(maxsize=1 << 15)
@@ -80,8 +82,9 @@ def parse(text: str) -> Name:
         common = None if _has_epithet(first) else respelt_common_name(in_order)
     if not common:
         return Name()
-    specific = common.genus and not common.generic
-    return Name(common.genus, _tidied(without_cultivar(text).strip(" ,:")) if specific else "")
+    specific = not common.generic and (common.genus or (len(in_order) > 1 and whole_name(text)))
+    species = _tidied(without_cultivar(text).strip(" ,:")) if specific else ""
+    return Name(common.genus, species, doubtful=common.guessed or not common.genus)
 
 
 def _misspelt_genus(words: list[str]) -> str:

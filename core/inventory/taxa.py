@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..progress import SILENT, Progress
-from .genera import GENERA
+from .genera import GENERA, northern_genera
 from .nomenclature import Name, parse, parse_unlisted, whole_name
 from .words import Speller, words_of
 
@@ -31,6 +31,8 @@ RANKS = ("genus", "species", "name")
 MOST_LISTED = 12  # names in one line of the log
 LATIN_SHARE = 0.8  # of the names; with so many botanical, other Latin words are genera too
 LONG_EPITHET = 7  # letters; shorter ones are one slip from other real ones
+NORTHERN_SHARE = 0.9  # of the trees, in a town whose oaks and ashes are all true ones
+LEAST_GENERA = 5  # to tell that from
 OTHER_MEANINGS = {  # of common names in warm countries; their words are in alphabetical order
     ("ash", "mountain"): "Eucalyptus",
     ("lime",): "Citrus",
@@ -133,7 +135,8 @@ class Identified:
             present = {name.genus for name in names.values()} - {""}
             latin = botanical >= LATIN_SHARE * named
             names = {
-                t: n if n.genus else parse_unlisted(t, present, latin) for t, n in names.items()
+                text: name if name.genus or name.doubtful else parse_unlisted(text, present, latin)
+                for text, name in names.items()
             }
         puzzling = spellings.renamed(lambda text: "" if names[text].genus else whole_name(text))
         if 2 * puzzling.counts().sum() > named:
@@ -201,8 +204,12 @@ def listed(taxa: Taxa) -> str:
 
 
 def _parsed(spellings: Taxa) -> dict[str, Name]:
-    """A name with another meaning has no genus where that one is the commoner."""
+    """The rest of the inventory decides on a name that may be borrowed, or has two meanings."""
     names = {text: parse(text) for text in spellings.names}
+    sure = spellings.renamed(lambda text: "" if names[text].doubtful else names[text].genus)
+    northern = sure.where(northern_genera().__contains__).sum()
+    if len(sure.names) < LEAST_GENERA or northern < NORTHERN_SHARE * sure.counts().sum():
+        names = {t: name._replace(genus="") if name.doubtful else name for t, name in names.items()}
     rival = {text: OTHER_MEANINGS.get(tuple(sorted(words_of(text)))) for text in names}
     trees: Counter[str] = Counter()
     for text, count in zip(spellings.names, spellings.counts()):

@@ -204,3 +204,18 @@ def test_a_name_with_two_meanings_has_no_genus_among_its_other_kin():
 
     assert genera("Oak", "Rowan", "Lemon", "Small-leaved lime") == ["Sorbus", "Tilia"]
     assert genera("River red gum", "Lemon") == [None, None]
+
+
+def test_an_unlisted_name_with_a_borrowed_noun_has_a_genus_only_in_a_northern_town():
+    names = ("Tulip oak", "Regal Torch oak", "OAK, NORTHERN RED", "Oak spp.", "Roble morado")
+    north = ("Red maple", "Linden", "Paper birch", "Honeylocust", "Spruce")
+    south = ("Brush box", "Jacaranda", "Weeping fig", "Tuckeroo", "Red maple")
+    assert Identified.of(spelt(*names, *north)).genus.labels()[1] == "Quercus"
+    for others in south, south[:2]:
+        found = Identified.of(spelt(*names, *others * 2))
+        assert found.genus.labels()[:5].tolist() == [None, None, "Quercus", "Quercus", None]
+        assert found.at_rank("species").labels()[[0, 4]].tolist() == ["Tulip oak", "Roble morado"]
+
+
+def test_a_slip_does_not_hide_a_borrowed_name():
+    assert genus_of("Indian hawthorne") == "Rhaphiolepis"
