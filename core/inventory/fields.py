@@ -11,8 +11,8 @@ from . import headings
 from .nomenclature import parse
 from .parks import setting_of
 from .sizes import DIAMETER, GIRTH, sizes_of
-from .status import DEAD, REMOVED, STUMP, VACANT, reason_of
-from .status_words import IN_PLACE
+from .status import DEAD, REMOVED, STUMP, VACANT, reason_of, remarked_reason
+from .status_words import FELLED, GROWTH_FORMS, IN_PLACE, OTHER_PLANTS
 from .table import Table, Values
 from .taxa import Taxa
 from .words import heading, plain
@@ -36,7 +36,8 @@ class Fields:
     def load(self) -> None:
         """Read in one pass all the fields that tell."""
         flags = [*self.flags, *self.presence_flags]
-        self.table.load([*self.names, *self.statuses, *flags, *self.settings, *self.park_names])
+        places = [*self.settings, *self.park_names]
+        self.table.load([*self.names, *self.statuses, *self.remarks, *flags, *places])
 
     @cached_property
     def _of_the_tree(self) -> dict[str, Values]:
@@ -64,6 +65,7 @@ class Fields:
                 headings.may_hold_a_status(field)
                 or _lists_the_dead(field, values)
                 or field in self.life_cycles
+                or field in self.growth_forms
             )
         ]
 
@@ -76,9 +78,27 @@ class Fields:
             if len(values.texts) <= MOST_STAGES
             and 2 * values.counts.sum() > len(self.table.sample[field])
             and not (headings.is_of_another_matter(field) or headings.is_of_names(field))
-            and values.often(lambda text: IN_PLACE.fullmatch(plain(text)), 0.5)
-            and any(reason_of(text, names_a_tree=True) for text in values.texts)
+            and values.often(lambda text: IN_PLACE.fullmatch(plain(text)), 1 / 3)
+            and any(reason_of(text, names_a_tree=True, of_the_row=True) for text in values.texts)
         ]
+
+    @cached_property
+    def growth_forms(self) -> list[str]:
+        """The fields of kinds of plant that only their values betray: "Tree", and some "Shrub"."""
+        return [
+            field
+            for field, values in self._of_the_tree.items()
+            if len(values.texts) <= MOST_CLASSES
+            and values.often(lambda text: GROWTH_FORMS.fullmatch(plain(text)), 1 / 3)
+            and any(OTHER_PLANTS.search(plain(text)) for text in values.texts)
+        ]
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """The fields of notes, work and the past, if they ever speak of a row without a tree."""
+        named = (field for field in self.table.sample if headings.REMARKS.search(heading(field)))
+        texts = {field: Values.of(self.table.sample[field]).commonest() for field in named}
+        return [field for field in texts if any(map(remarked_reason, texts[field]))]
 
     @cached_property
     def flags(self) -> dict[str, str]:
@@ -176,11 +196,14 @@ def _tree_or_site(text: str) -> bool:
 
 
 def _lists_the_dead(field: str, values: Values) -> bool:
-    """Whether a field that holds no names has "Dead", "Stump" or "Vacant" among its values."""
+    """Whether a field that holds no names has "Dead", "Stump", "Felled" or "Vacant" in it."""
     if headings.is_of_names(field) or values.often(_names_a_tree):
         return False
     short = (text for text in values.texts if len(text.split()) <= LONGEST_STATUS)
-    return any(reason_of(text, of_the_tree=False) in (DEAD, STUMP, VACANT) for text in short)
+    return any(
+        reason_of(text, of_the_tree=False) in (DEAD, STUMP, VACANT) or FELLED.fullmatch(plain(text))
+        for text in short
+    )
 
 
 def _named_for(words: str) -> str | None:

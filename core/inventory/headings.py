@@ -20,11 +20,12 @@ NAME = Vocabulary(
     "порода, *樹種*, *树种*, *学名*, *學名*, *수종*, *학명*",
 )
 STATUS = Vocabulary(
-    "*status*, stat, state, life ?cycle*, *structure, (site|plant|asset|record) ?type, present,"
-    "presence, occupan*, toestand, etat*, statut*, estado*, estat, stato, situacao, stan, stav,"
+    "*status*, stat, state, life ?cycle*, *structure, (site|plant|asset|record) ?type?, present,"
+    "presence, oc+upa[nct]*, aanwezig*, toestand,"
+    " etat*, statut*, estado*, estat, stato, situacao, stan, stav,"
     "tila, allapot, durum*, статус, *状態*, *状态*, *狀態*, *상태*"
 )
-_STATUS_ALONE = Vocabulary("*status*, stat, life ?cycle*")
+_STATUS_ALONE = Vocabulary("*status*, stat, life ?cycle*, site ?type?")
 CONDITION = Vocabulary(
     "*condi[tcz]*, cond*, trcond, kond*, health, vitali*, vigou?r*, *zustand*, kunto, tilstand,"
     "skick, fitosani*, phytosani*, sanit*, age, maturity, stage, stade*, состояние"
@@ -49,21 +50,25 @@ _PLACE = Vocabulary(
 PARK_NAME = Vocabulary(
     "(in |is )?park( ?(name|nm|naam|tree))?, (nom|nombre|nome)( du| del)? (parc|parque|parco)"
 )
+NOTES = Vocabulary("notes?, comments?, remar*, bemerk*, opmerk*, observ*, [ck]ultivars?, variet*")
+REMARKS = Vocabulary(NOTES.entries, "recomm*, prev*, former, old, work*, maint*, task, action")
 NOT_THIS_TREE = Vocabulary(
-    "recomm*, replac*, propos*, suggest*, prev*, former, old, orig*, work*, maint*, task, action,"
-    "notes?, comments?, remar*, bemerk*, opmerk*, observ*, photo*, url, owner*, caretaker, guess*,"
-    "pests?, wires?, sidewalk, guards?, grates?, stakes?, soil, roots?, branch*, land ?use, parcel,"
-    "crown, defects?, cultivars?, variet*, user, editor, creator, inspector, surveyor"
+    REMARKS.entries,
+    "replac*, propos*, suggest*, orig*, photo*, url, owner*, caretaker, guess*, pests?, wires?,"
+    "sidewalk, guards?, grates?, stakes?, soil, roots?, branch*, land ?use, parcel, crown,"
+    "defects?, user, editor, creator, inspector, surveyor",
 )
 _OTHER_STATUS = Vocabulary(  # "inactive" or "R" in "permit status" says nothing of the tree
     "insp*, permit, prun*, trim*, irrig*, water*, tpo, protect*, request, order, treat*, warranty,"
     "conserv*, iucn, nativ*, gps, sync*, qa, qc, adopt*, herit*, legal, risk, edit*, approv*,"
-    "review*, valid*, util*, cabl*, schutz*, kontroll*"
+    "review*, valid*, util*, cabl*, schutz*, kontroll*, nest*, hive*, decay, disease*, infest*,"
+    "sprinkler*, sensor*, meter, light*, account, contract*, sponsor*, program*, project, monitor*"
 )
 OTHER_SIZE = Vocabulary(
     "audit, crown*, canopy, spread, stump, pit, root*, error, err, sigma, height of,"
     "dbh ?(ht|height),"
-    "kron*, kr, kroon*, couronne*, houppier, copa, capcada, chioma, koron*, *date, year, units?"
+    "kron*, kr, kroon*, couronne*, houppier, copa, capcada, chioma, koron*, korun*, крон*,"
+    " *date, year, units?"
 )
 CLASS = Vocabulary("*class*, *klass*, clase, *code, cd, id, cat, [ck]ategor*, range, band, ^trunk$")
 REMOVAL_DATE = Vocabulary(

@@ -54,9 +54,10 @@ class Reading:
             return {}
         self._fields.load()
         columns = self.names.columns | judge.statuses
-        verdicts = {f: self._overruled(judge.said_by(f), texts) for f, texts in columns.items()}
+        said = {field: judge.said_by(field) for field in columns}
+        verdicts = {f: self._overruled(said[f], texts) for f, texts in columns.items()}
         if not choices.status_field and not choices.keeps_all:
-            verdicts |= judge.flags()
+            verdicts |= self._by_remarks(said) | judge.flags()
             verdicts |= self._by_dates_of_removal(verdicts)
         return {field: state for field, state in verdicts.items() if any_left_out(state)}
 
@@ -129,6 +130,14 @@ class Reading:
         kept = self._choices.keeps_all or texts.where(lambda text: plain(text) in keep)
         state = np.where(kept & ~left_out, LIVING, state)
         return np.where(left_out & (state == LIVING), REASONS.index(NOT_TREE), state)
+
+    def _by_remarks(self, said: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Remarks count for the rows of which no name or status has spoken."""
+        spoken = np.any([state != LIVING for state in said.values()], axis=0)
+        return {
+            field: self._overruled(np.where(spoken, LIVING, self._judge.remarked_by(field)), texts)
+            for field, texts in self._table.columns(self._fields.remarks).items()
+        }
 
     def _by_dates_of_removal(self, verdicts: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """A replanted site may keep its date, so a status that is kept up may vouch for a tree."""

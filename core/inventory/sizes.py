@@ -22,16 +22,17 @@ TELLING_SAMPLE = 200  # so many trunks include some that are thick
 
 GIRTH = Vocabulary(
     "girth, circ, circ[ou][mn]*, cbh, gbh, cap, *umf, *umfa*, *umfg, stu, *omtrek, *omkre*,"
-    "*omfang, perimet*, obwod*, obvod*, *ymparys*"
+    "*omfang, perimet*, pap, obwod*, obvod*, *ymparys*, *kerulet*, обхват*, *幹周*, *胸围*, *胸圍*"
 )
 DIAMETER = Vocabulary(
     "*dbh*, diam*, dia, *diameter*, *durchm*, dsh, *caliper, bhd, stammdm, dap, dhp, srednica*,"
-    "*lapimitta, ^trunk( size)?$"
+    "*lapimitta, prumer*, *atmero*, диаметр*, *胸径*, *胸徑*, *胸高直*, 흉고*,"
+    "^(actual )?trunk( size)?$"
 )
 _UNIT_WORDS = {
     "cm": Vocabulary("cm, centimet*, *encm"),
     "mm": Vocabulary("mm, millimet*"),
-    "in": Vocabulary("inch*, in$, dbhin"),
+    "in": Vocabulary("inch*, in$, (dbh|diameter)in"),
     "m": Vocabulary("m, met(er|re|ro)s?"),
 }
 _BREAST_HEIGHT = re.compile(r"\b(1( ?[0-5]\d?)? ?m(et\w+)?|1[0-5]\d ?cm)\b")  # is not the unit

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from . import status_words as known
 from .status_words import DEAD, NOT_TREE, REMOVED, STUMP, UNSUITABLE, VACANT
@@ -16,13 +17,15 @@ REASONS = (UNSUITABLE, STUMP, REMOVED, DEAD, NOT_TREE, VACANT, UNPLACED)  # in o
 EMPTY_SITES = (VACANT, UNSUITABLE)
 
 _ECHO = re.compile(r"^(.{1,40}) \1$")  # "Site (site)", as common and botanical name
+_REMARK = re.compile(r"\s-|-\s|[,;:(\u2013]")
 _RUN_TOGETHER = re.compile("[a-z][A-Z][a-z]")
 
 # Statuses as initials: the codes of living trees, and those of the others
 _LIVING_CODES = {"a", "act", "al", "c", "cur", "e", "ex", "exi", "l", "t", "ok"}
 _CODES = {"r": REMOVED, "rm": REMOVED, "ret": REMOVED, "del": REMOVED, "i": REMOVED, "x": REMOVED}
 _CODES |= {"d": DEAD, "s": STUMP, "st": STUMP, "stu": STUMP, "v": VACANT}
-_GRADES = {"g", "f", "p"}  # good, fair and poor, after which D is dead
+_GRADES = {"g", "f", "p"}  # good, fair and poor
+_AFTER_GRADES = {"d": DEAD, "s": STUMP, "v": VACANT}
 
 
 def reason_of(
@@ -38,15 +41,14 @@ def reason_of(
     >>> reason_of("Hedge"), reason_of("Hedge maple", names_a_tree=True)
     ('not a tree', None)
     """
-    as_words = heading if _RUN_TOGETHER.search(text) else plain
-    words = as_words(without_cultivar(text)) or plain(text)
-    words = " ".join(known.QUALIFIED.without(_ECHO.sub(r"\1", words)))
+    words = _words(text)
     for reason, vocabulary in known.UNMISTAKABLE.items():
         if vocabulary.search(words):
             return reason
-    if of_the_tree and (alone := _whole(known.ALONE, words)):
+    alone = _by_gist(known.ALONE, text) if of_the_tree else None
+    if alone and not (alone == NOT_TREE and names_a_tree):  # a tree may stand in a "planter"
         return alone
-    if of_the_row and (record := _whole(known.OF_A_RECORD, words)):
+    if of_the_row and (record := _by_gist(known.OF_A_RECORD, text)):
         return record
     may_be_a_tree = names_a_tree or known.TREE.search(words)  # "tree or shrub", "hedgerow tree"
     return NOT_TREE if known.OTHER_PLANTS.search(words) and not may_be_a_tree else None
@@ -55,10 +57,30 @@ def reason_of(
 def doubtful_reason(text: str) -> str | None:
     """What a status means if its rows show no sign of a tree.
 
-    >>> doubtful_reason("Open"), doubtful_reason("Open space")
-    ('vacant site', None)
+    >>> doubtful_reason("Open"), doubtful_reason("Open space"), doubtful_reason("Felling")
+    ('vacant site', None, 'removed')
     """
-    return _whole(known.DOUBTFUL, plain(text))
+    return _by_gist(known.DOUBTFUL, text)
+
+
+def remarked_reason(text: str) -> str | None:
+    """What a note or a recommendation means on a row that shows no sign of a tree.
+
+    >>> [remarked_reason(t) for t in ("Grind the stump", "Plant", "Remove", "Behind the hedge")]
+    ['stump', 'vacant site', None, None]
+    """
+    return VACANT if known.TO_PLANT.fullmatch(plain(text)) else reason_of(text, names_a_tree=True)
+
+
+def reason_in_a_note(text: str) -> str | None:
+    """What a note means that says nothing else. "Vacant" may be the house.
+
+    >>> [reason_in_a_note(t) for t in ("Stump", "Tree removed", "Stump beside it", "Vacant")]
+    ['stump', 'removed', None, None]
+    """
+    gone = {reason: known.UNMISTAKABLE[reason] for reason in (STUMP, REMOVED, DEAD)}
+    words = " ".join(known.BESIDE_THE_GIST.without(plain(text)))
+    return _whole(gone, words) or (REMOVED if known.NOT_THERE.fullmatch(plain(text)) else None)
 
 
 def reason_of_site(text: str) -> str | None:
@@ -77,6 +99,11 @@ def says_living(text: str) -> bool:
     return known.LIVING.search(plain(text)) or is_in_use(text)
 
 
+def says_trees(text: str) -> bool:
+    """Whether a name that gives no genus still speaks of trees, as "Mixed species group" does."""
+    return known.SOME_TREES.search(plain(text))
+
+
 def is_in_use(text: str) -> bool:
     """Whether a status, such as "Active", says less than that a tree stands there today."""
     return known.IN_USE.fullmatch(plain(text))
@@ -91,7 +118,7 @@ def meanings_of_codes(counts: Mapping[str, int], is_status: bool) -> dict[str, s
     {}
     """
     if "g" in counts and len(_GRADES & set(counts)) > 1:
-        return {code: DEAD if code == "d" else None for code in counts}
+        return {code: _AFTER_GRADES.get(code) for code in counts}
     living = [code for code in counts if code in _LIVING_CODES]
     # Two codes of living trees, or many unknown ones, are the letters of some other scheme.
     strange = [code for code in counts if code not in _LIVING_CODES and code not in _CODES]
@@ -100,6 +127,28 @@ def meanings_of_codes(counts: Mapping[str, int], is_status: bool) -> dict[str, s
         return {}
     is_usual = 3 * counts[living[0]] >= sum(counts.values())
     return {living[0]: None, **others} if is_usual else {}
+
+
+@lru_cache(maxsize=1 << 12)
+def _words(text: str) -> str:
+    """The words that speak of the row as it is today."""
+    as_words = heading if _RUN_TOGETHER.search(text) else plain
+    words = as_words(without_cultivar(text)) or plain(text)
+    return " ".join(known.QUALIFIED.without(_ECHO.sub(r"\1", words)))
+
+
+def _by_gist(vocabularies: dict[str, Vocabulary], text: str) -> str | None:
+    """The reason that a text gives as a whole, or without its remark and words such as "tree".
+
+    >>> [_by_gist(known.ALONE, t) for t in ("Empty cage", "Retired - storm", "Planned: pruning")]
+    ['vacant site', 'removed', None]
+    """
+    words = _words(text)
+    first = words if known.CARE.search(words) else _words(_REMARK.split(text)[0])
+    gists = (" ".join(known.BESIDE_THE_GIST.without(some)) for some in (words, first))
+    return _whole(vocabularies, words) or next(
+        filter(None, (_whole(vocabularies, gist) for gist in gists)), None
+    )
 
 
 def _whole(vocabularies: dict[str, Vocabulary], words: str) -> str | None:

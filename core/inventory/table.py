@@ -14,6 +14,7 @@ SAMPLE = 5000  # rows
 MOST_KINDS = 60  # values in a field of statuses or settings; free text has more
 NEARLY_ALL = 0.95  # of the filled rows have those values; the rest may be slips and remarks
 TRIED = 40  # values that stand for a field in a costly test
+MOST_LOOKED_AT = 300  # values of free text
 LONGEST_VALUE = 200  # letters
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
@@ -61,6 +62,9 @@ class Values:
     @property
     def are_words(self) -> bool:
         return any(map(str.isalpha, "".join(self.texts)))
+
+    def commonest(self) -> np.ndarray:
+        return self.texts[np.argsort(-self.counts, kind="stable")[:MOST_LOOKED_AT]]
 
     def often(self, test: Callable[[str], object], share: float = 0.3) -> bool:
         """Whether more than a share of the filled rows pass the test, going by an even sample."""

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from . import dates, evidence, headings, status
-from .fields import Fields, size_field
+from .fields import MOST_CLASSES, Fields, size_field
 from .names import Names
+from .nomenclature import parse
 from .sizes import sizes_of
 from .status import EMPTY_SITES, NOT_TREE, REASONS, REMOVED, STUMP, VACANT, reason_of
 from .taxa import Taxa, genus_of, whole_name
-from .words import NO, YES, plain
+from .words import NO, YES, heading, plain
 
 LIVING = -1
 LONGEST_CODE = 3  # letters
@@ -36,14 +37,27 @@ class Verdicts:
     def said_by(self, field: str) -> np.ndarray:
         """The verdicts of a field of names or statuses."""
         texts, state = self._column(field), self._in_words(field)
+        inferred: Iterable[np.ndarray]
         if field in self._names.columns or self._is_status(field):
-            for inferred in self._inferred(field, texts):
-                state = np.where(state == LIVING, inferred, state)
+            inferred = self._inferred(field, texts)
         elif headings.is_condition(field):
-            for inferred in self._by_initials(field), self._by_words_for_sites(texts):
-                state = np.where(state == LIVING, inferred, state)
-        elif (empty := np.isin(state, _EMPTY_SITES)).any():
-            state[empty & self._shows_a_tree] = LIVING  # a tree may stand in a "planting site"
+            felled = self._by_doubtful_words(texts, REMOVED)
+            inferred = self._by_initials(field), self._by_words_for_sites(texts), felled
+        else:
+            if (empty := np.isin(state, _EMPTY_SITES)).any():
+                state[empty & self._shows_a_tree] = LIVING  # a tree may stand in a "planting site"
+            inferred = self._in_another_field(texts, sorts_rows=any_left_out(state))
+        for other in inferred:
+            state = np.where(state == LIVING, other, state)
+        return state
+
+    def remarked_by(self, field: str) -> np.ndarray:
+        """A remark counts on a row that lacks what most others show, or if it says no more."""
+        texts, state = self._column(field), np.full(self._rows, LIVING)
+        if headings.NOTES.search(heading(field)):
+            state = _states(texts, status.reason_in_a_note)
+        if 2 * self._shown.sum() > self._rows:
+            state[~self._shown] = _states(texts.take(~self._shown), status.remarked_reason)
         return state
 
     def code_meanings(self, field: str) -> dict[str, str | None]:
@@ -96,7 +110,8 @@ class Verdicts:
     @cached_property
     def _identified(self) -> np.ndarray:
         identified = self._names.identified
-        return (identified.species if identified.are_codes else identified.genus).code >= 0
+        taxa = identified.species if identified.are_codes else identified.genus
+        return (taxa.code >= 0) | self._names.spellings.where(lambda text: parse(text).doubtful)
 
     @cached_property
     def _shown(self) -> np.ndarray:
@@ -111,6 +126,7 @@ class Verdicts:
 
     def _in_words(self, field: str) -> np.ndarray:
         are_plants = field in self._names.columns or headings.is_kind_of_plant(field)
+        are_plants = are_plants or field in self._fields.growth_forms
         of_the_row = self._is_status(field)
         of_the_tree = are_plants or of_the_row or headings.is_condition(field)
 
@@ -127,23 +143,38 @@ class Verdicts:
         return state
 
     def _by_words_for_sites(self, texts: Taxa) -> np.ndarray:
-        """Words for a place mean an empty one if their rows lack what most others show."""
-        sites = _states(texts, lambda text: status.reason_of_site(whole_name(text)))
-        others = sites == LIVING
+        return self._where_bare(texts, lambda text: status.reason_of_site(whole_name(text)))
+
+    def _where_bare(self, texts: Taxa, reason: Callable[[str], str | None]) -> np.ndarray:
+        """Weak words give their reason if their rows lack what most others show."""
+        state = _states(texts, reason)
+        others = state == LIVING
         if others.all() or 2 * np.sum(self._shown & others) <= others.sum():
             return np.full(self._rows, LIVING)
-        return np.where(
-            evidence.mostly(texts, ~self._shown, AGREEING) & ~self._shown, sites, LIVING
-        )
+        bare = evidence.mostly(texts, ~self._shown, AGREEING) & ~self._shown
+        return np.where(bare, state, LIVING)
+
+    def _in_another_field(self, texts: Taxa, sorts_rows: bool) -> Iterator[np.ndarray]:
+        """Under any heading, values beside "Stump" or "Vacant" may be statuses too."""
+        yield self._where_bare(texts, lambda text: reason_of(text, names_a_tree=True))
+        if sorts_rows and len(texts.names) <= MOST_CLASSES:
+            yield from self._of_strange_statuses(texts)
+
+    def _by_doubtful_words(self, texts: Taxa, *only: str) -> np.ndarray:
+        doubtful = _states(texts, status.doubtful_reason)
+        if only:
+            doubtful[~np.isin(doubtful, [*map(REASONS.index, only)])] = LIVING
+        if not any_left_out(doubtful) or not self._shows_a_tree.any():
+            return np.full(self._rows, LIVING)
+        return np.where(evidence.mostly(texts, ~self._shows_a_tree), doubtful, LIVING)
 
     def _inferred(self, field: str, texts: Taxa) -> Iterator[np.ndarray]:
         """The states of doubtful words, codes and strange names, from the rest of their rows."""
-        doubtful = _states(texts, status.doubtful_reason)
-        if any_left_out(doubtful) and self._shows_a_tree.any():
-            yield np.where(evidence.mostly(texts, ~self._shows_a_tree), doubtful, LIVING)
+        yield self._by_doubtful_words(texts)
         yield self._by_words_for_sites(texts)
         if field == self._names.field:
             strange = self._names.identified.not_understood
+            strange = strange.renamed(lambda text: "" if status.says_trees(text) else text)
             if (strange.counts() >= evidence.LEAST_ROWS).any():
                 trees = self._measured[self._identified]
                 yield state_of(evidence.never_shown(strange, self._shown, trees), NOT_TREE)

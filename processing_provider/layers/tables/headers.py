@@ -30,11 +30,11 @@ def has_header(table: Table) -> bool:
 
 def find(table: Table, recognise: Callable[[Table], Found | None]) -> list[Found]:
     """From each sheet of a file, the first thing recognised as each top line heads it in turn."""
-    firsts = (next(filter(None, map(recognise, readings)), None) for readings in _sheets(table))
+    firsts = (next(filter(None, map(recognise, readings)), None) for readings in sheets(table))
     return list(filter(None, firsts))
 
 
-def _sheets(table: Table) -> Iterator[Iterator[Table]]:
+def sheets(table: Table) -> Iterator[Iterator[Table]]:
     """For each sheet that may be meant, its readings with each top line in turn as the header."""
     layer = table.stored
     if layer is None or not table.is_whole_file:

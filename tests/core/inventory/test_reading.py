@@ -5,28 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.inventory_reading import VALUES, Columns, cities
 from streettrees.inventory import fields, sizes, status
 from streettrees.inventory.reading import Choices, Reading
 from streettrees.inventory.table import SAMPLE, sample_rows
 from streettrees.inventory.taxa import Identified, Taxa
 
 
-class Table:
+class Table(Columns):
     def __init__(self, text, sampled=slice(None)):
         header, *rows = ([cell.strip() for cell in line.split("|")] for line in text.splitlines())
-        self.whole = {f: np.array([row[at] for row in rows], object) for at, f in enumerate(header)}
-        self.sample = {field: texts[sampled].tolist() for field, texts in self.whole.items()}
-        self.rows = len(rows)
-
-    def load(self, names):
-        assert set(names) <= set(self.sample)
-
-    def distinct_share(self, name):
-        column = self.columns([name])[name]
-        return len(column.names) / len(column.code)
-
-    def columns(self, names):
-        return {name: Taxa.of(self.whole[name]) for name in names}
+        whole = {f: np.array([row[at] for row in rows], object) for at, f in enumerate(header)}
+        super().__init__(whole, sampled)
 
 
 def read(text, **choices):
@@ -278,6 +268,16 @@ def column(field, values, **choices):
         ("site type", "Open", "Acer"),
         ("status", "Removal", "Acer"),
         ("crown", "Dead", "Acer"),
+        ("status", "Retired - storm", "removed"),
+        ("status", "Missing tree, large", "removed"),
+        ("status", "Missing: tag", "Acer"),
+        ("status", "Planned - pruning", "Acer"),
+        ("site type", "Planter", "Acer"),
+        ("eindbeeld", "Gerooid", "removed"),
+        ("fence", "Removed", "Acer"),
+        ("notes", "Stump", "stump"),
+        ("notes", "Replaces a stump", "Acer"),
+        ("notes", "Vacant", "Acer"),
     ],
 )
 def test_a_word_is_read_by_the_field_that_it_stands_in(field, value, verdict):
@@ -410,6 +410,12 @@ def test_a_doubtful_status_means_nothing_where_few_trees_are_measured():
         ("LIBRE", "non", {"oui": "Acer"}),  # of its crown
         ("TOT", "0", {"1": "Acer"}),
         ("mode", "Active", {"Proposed": "vacant site", "Inactive": "removed"}),
+        ("mode", "Active", {"Inactive": "removed"}),
+        ("x7", "Activo", {"Baja": "removed"}),
+        ("sprinkler", "Active", {"Inactive": "Acer"}),
+        ("ForestLayer", "Canopy", {"Understory": "Acer", "Shrub": "not a tree"}),
+        ("surround", "Tree pit", {"Grass": "Acer", "Shrub": "Acer"}),
+        ("site_typ", "T", {"S": "stump"}),
         ("nest", "", {"Active": "Acer", "Abandoned": "Acer"}),
         ("irrigation", "Active", {"Removed": "Acer"}),
         ("permit_status", "Active", {"Expired": "Acer"}),
@@ -444,3 +450,23 @@ def test_a_date_of_removal_overrules_active_but_not_a_later_planting(status_and_
 def test_exact_sizes_come_before_classes():
     rows = (f"{['0-6', '7-12', '13-18'][n // 7]}|{n or ''}" for n in range(20))
     assert fields.size_field(Table("\n".join(["DBH|EXACT_DBH", *rows]))) == "EXACT_DBH"
+
+
+def test_a_remark_speaks_only_for_a_row_without_a_sign_of_a_tree():
+    rows = ("||Grind the stump", "Unknown||Plant", "Acer||Plant", "|9|Grind the stump", "||Prune")
+    found = town("species|dbh|recommended", "Acer|30|Prune", *rows)
+    assert found == ["stump", "vacant site", "Acer", "?", "?"]
+    kept = read("species|work\nAcer|\nAcer|\nVacant site|Plant", keep="Vacant site")
+    assert verdicts(kept) == ["Acer", "Acer", "?"]
+
+
+@pytest.mark.parametrize("name", ["Fan palm", "Cedar", "Mixed species group", "Não identificada"])
+def test_a_tree_without_a_genus_is_not_lost_for_lack_of_a_size(name):
+    assert not set(town("species|dbh", "Acer|30", *[f"{name}|"] * 9)) & set(status.REASONS)
+
+
+@pytest.mark.parametrize(("batch", "most_missed"), [("first", 4), ("second", 4)])
+def test_real_inventories_values_are_told_apart(batch, most_missed):
+    misread = [kind for city in cities(VALUES / f"{batch}.txt") for kind in city.misread()]
+    assert not [kind for kind in misread if kind.is_tree]
+    assert len(misread) <= most_missed
