@@ -1,8 +1,8 @@
-"""How well the time offset is found, on rendered drives.
+"""How well the time offset is found, and another drive's track refused.
 
-Town drives last about two minutes, and the track holds them all, so that each has look-alikes.
-Straight clips have no stop or corner, cameras of many heights and lenses, and a GPS with
-reflections. The method was not tuned on those.
+Rendered town drives last about two minutes, and the track holds them all, so that each has
+look-alikes. Straight clips have no stop or corner, cameras of many heights and lenses, and a GPS
+with reflections. The real clips last 5 to 21 s, and each is given every other's track.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -25,14 +26,16 @@ from streettrees.media.encoding import write_video
 from streettrees.storage import cache
 from streettrees.survey.capture import CameraStream
 from streettrees.survey.inputs.streams import CameraSettings, open_streams
-from streettrees.survey.sync.tracks import with_fixes
+from streettrees.survey.sync.tracks import trajectory_of, with_fixes
 from streettrees.telemetry.fixes import Fixes
 from streettrees.telemetry.tracks.readers import read_track
 
-from .harness import print_table
+from .harness import DATA, print_table
+from .real_drives import NAMES
 
 SEEDS, FPS, APART_S = range(9), 15, 240
 CLIP_SEEDS, CLIP_S, BEFORE_S = range(1000, 1018), 30, 70
+GPS_ERROR_M = 2.5
 
 Outcome = tuple[float, float]
 
@@ -99,7 +102,7 @@ def as_a_phones(stream: CameraStream) -> CameraStream:
     return replace(stream, untimed_files=tuple(files))
 
 
-def town_cases() -> Iterator[dict[str, Outcome]]:
+def town_cases() -> Iterator[tuple[str, Outcome]]:
     streams, tracks = zip(*map(make_drive, SEEDS))
     day = [Fixes(t.time + n * APART_S, t.lonlat + n / 100) for n, t in enumerate(tracks)]
     rng = np.random.default_rng(0)
@@ -117,10 +120,10 @@ def town_cases() -> Iterator[dict[str, Outcome]]:
             "Time-lapse, two frames a second": (edited(stream, "lapse", fast, 30), 0, day),
             "Time-lapse, four times as fast": (edited(stream, "lapse4", slow, 30), 0, day),
         }
-        yield {name: error_s(*case, own.time[0]) for name, case in cases.items()}
+        yield from ((name, error_s(*case, own.time[0])) for name, case in cases.items())
 
 
-def straight_cases() -> Iterator[dict[str, Outcome]]:
+def straight_cases() -> Iterator[tuple[str, Outcome]]:
     streams, tracks = zip(*map(make_clip, CLIP_SEEDS))
     rng, start = np.random.default_rng(0), START.timestamp()
     for number, (stream, own) in enumerate(zip(streams, tracks)):
@@ -136,26 +139,47 @@ def straight_cases() -> Iterator[dict[str, Outcome]]:
             "Clock up to 10 s wrong": (stream, rng.uniform(-10, 10), [own]),
             "Clock up to a minute wrong": (stream, rng.uniform(-60, 60), [own]),
             "Another straight drive's track": (stream, 0, [other]),
+            "The same, with a phone that has no geotag": (as_a_phones(stream), 0, [other]),
             "A straight walk's track": (stream, 0, [walk]),
         }
-        yield {name: error_s(*case, start) for name, case in cases.items()}
+        yield from ((name, error_s(*case, start)) for name, case in cases.items())
 
 
-def print_outcomes(title: str, drives: list[dict[str, Outcome]]) -> None:
+def misfit_m(one: Fixes, other: Fixes) -> float:
+    """The RMS distance between two drives that set off together, once one is turned and scaled."""
+    seconds = np.arange(0, min(np.ptp(one.time), np.ptp(other.time)), 0.2)
+    a, b = (trajectory_of(track).xy_at(track.time[0] + seconds) @ [1, 1j] for track in (one, other))
+    return float(np.sqrt(np.linalg.lstsq(np.c_[a, np.ones(len(a))], b)[1][0] / len(a)))
+
+
+def real_cases() -> Iterator[tuple[str, Outcome]]:
+    streams = [stream_of(DATA / "drives" / name / "video.mp4") for name in NAMES]
+    tracks = [read_track(DATA / "drives" / name / "track.gpx")[0] for name in NAMES]
+    for (filmed, stream), (tracked, track) in product(enumerate(streams), enumerate(tracks)):
+        alike = misfit_m(tracks[filmed], track) < GPS_ERROR_M
+        other = f"Another clip's track, of {'the same' if alike else 'another'} shape"
+        name = "Its own track" if filmed == tracked else other
+        for suffix, video in ("", stream), (", as a phone's", as_a_phones(stream)):
+            yield name + suffix, error_s(video, 0, [track], track.time[0])
+
+
+def print_outcomes(title: str, cases: list[tuple[str, Outcome]]) -> None:
     rows = []
-    for name in drives[0]:
-        outcomes = np.array([drive[name] for drive in drives])
+    for name in dict(cases):
+        outcomes = np.array([outcome for case, outcome in cases if case == name])
         error, sigma = outcomes[np.isfinite(outcomes[:, 0])].T
         figures = [""] * 5
         if len(error):
             held = f"{np.sum(error <= 2 * sigma)} of {len(error)}"
             figures = [np.median(error), error.max(), np.median(sigma), np.sum(sigma <= 1), held]
-        rows.append([name, f"{len(drives) - len(error)} of {len(drives)}", *figures])
+        rows.append([name, f"{len(outcomes) - len(error)} of {len(outcomes)}", *figures])
     errors = ["Median error (s)", "Greatest error (s)", "Median sigma (s)"]
     print_table([title, "Refused", *errors, "Sigma within 1 s", "Within 2 sigma"], rows)
 
 
 def main() -> None:
+    if DATA.exists():
+        print_outcomes("Real clips", list(real_cases()))
     print_outcomes("Town drives", list(town_cases()))
     print_outcomes("Straight clips", list(straight_cases()))
 

@@ -96,7 +96,10 @@ class Agreement:
         if on_the_move.sum() < 5:
             return False
         tracked, filmed = turning[on_the_move], seen.turning[on_the_move]
-        clear = max(AGREEMENT.clear_turn, 5 * np.median(np.abs(tracked - filmed)))
+        # To the side, a near wall passes for a lasting turn. Along the road, errors come and go.
+        along_road = abs(np.cos(seen.yaw)) > abs(np.sin(seen.yaw))
+        noise = np.diff(tracked - filmed) / np.sqrt(2) if along_road else tracked - filmed
+        clear = max(AGREEMENT.clear_turn, 5 * np.median(np.abs(noise)))
         # A passing vehicle can pass for a turn at one probe. A corner shows at the next too.
         goes_on = (filmed[1:] * filmed[:-1] > 0) & (
             np.abs([filmed[1:], filmed[:-1]]).min(0) > clear / 2

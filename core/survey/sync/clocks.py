@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...telemetry.embedded.phone import by_phone
 from ..capture import CameraStream
 
 _ODD_ZONES = [2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5]
 ZONES_S = 3600 * np.array([*range(-14, 15), *_ODD_ZONES, *np.negative(_ODD_ZONES)])
-_PHONE_TAGS = ("com.apple.quicktime.creationdate", "com.android.version")
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,12 @@ class Offsets(NamedTuple):
     expected: np.ndarray  # whether a right clock would need it, in some zone or at the file's end
 
 
+def set_by_network(stream: CameraStream) -> bool:
+    return _stamped_video(stream) and by_phone(stream.untimed_files[0])
+
+
 def likely_offsets(stream: CameraStream, longitude: float, known_s: float | None) -> Offsets:
-    """`known_s` is the offset of the camera's other videos."""
+    """`known_s` is the offset that this camera's clock is known to need."""
     step, scale = CLOCK.step_s, CLOCK.usual_drift_s
     drift = np.arange(-CLOCK.worst_drift_s, CLOCK.worst_drift_s, step)
     cauchy = step / np.pi * scale / (scale**2 + drift**2)
@@ -73,8 +77,6 @@ def likely_offsets(stream: CameraStream, longitude: float, known_s: float | None
     seconds, same = np.unique(ZONES_S[:, None] + drift, return_inverse=True)
     odds = np.bincount(same.ravel(), np.outer(zone_odds, odds).ravel())
     expected = np.isin(seconds, ZONES_S) | (stamps_end & (np.abs(seconds + stream.duration_s) < 1))
-    if known_s is None and _by_phone(stream):
-        known_s = 0
     if known_s is not None:
         bell = np.exp(-0.5 * ((seconds - known_s) / CLOCK.known_s) ** 2)
         odds = odds + CLOCK.known * bell * step / CLOCK.known_s / np.sqrt(2 * np.pi)
@@ -111,7 +113,3 @@ def _likeness(stream: CameraStream) -> tuple[Path, str, tuple[int, int]]:
 
 def _stamped_video(stream: CameraStream) -> bool:
     return bool(stream.untimed_files) and stream.start is not None and not stream.fixes
-
-
-def _by_phone(stream: CameraStream) -> bool:
-    return _stamped_video(stream) and any(t in stream.untimed_files[0].tags for t in _PHONE_TAGS)

@@ -20,7 +20,7 @@ from .optical_flow import flow_at
 
 LEAST_FOLLOWED = 0.4  # of the corners; from one frame of ordinary video to the next, 0.7 are
 WELL_FOLLOWED = 0.5
-FASTEST = 30  # times real time; a faster time-lapse has nothing to follow
+OTHER_RATES = (1 / 8, 1 / 4, 1 / 2, *range(2, 31))  # a faster time-lapse has nothing to follow
 FIRST_PROBES = 40
 CLEARLY_BETTER = 6.0  # log-likelihood
 HEAVIER = 1.25  # than all its neighbours, is a frame that may have nothing to lean on
@@ -31,8 +31,8 @@ MOST_SUSPECTS = 40
 
 def check_real_time(stream: CameraStream, track_s: float) -> None:
     """Refuse a video that plays smoothly, yet whose neighbouring frames have little in common."""
-    source, motion = stream.source, _hard_to_follow(stream, LEAST_FOLLOWED)
-    if not (motion and track_s > 3 * stream.duration_s):
+    source, motion = stream.source, _played_smoothly(stream)
+    if not (motion and motion.followed < LEAST_FOLLOWED and track_s > 3 * stream.duration_s):
         return
     frames = np.unique(np.linspace(0, len(source.times) - 2, 12).astype(int))
     followed = flow_at(source, frames, 1).followed
@@ -41,48 +41,57 @@ def check_real_time(stream: CameraStream, track_s: float) -> None:
 
 
 def check_rate(stream: CameraStream, route: Trajectory, start: float) -> None:
-    """Refuse a video whose motion fits the track clearly better if it is slowed down."""
-    if not (motion := _hard_to_follow(stream, WELL_FOLLOWED)):
+    """Refuse a video whose motion fits the track clearly better at another rate."""
+    if not (motion := _played_smoothly(stream)):
         return
     agreement = Agreement.between(motion.take(np.arange(len(motion.time)) < FIRST_PROBES), route)
     starts = start + np.arange(-2, 2.5, 0.5)
-    as_played, *slowed = (
+    as_played, *others = (
         replace(agreement, motion=agreement.motion.slowed(rate)).evidence(starts).max()
-        for rate in range(1, FASTEST + 1)
+        for rate in (1, *OTHER_RATES)
     )
-    if max(slowed) > max(as_played, 0) + CLEARLY_BETTER:
+    if max(others) > max(as_played, 0) + CLEARLY_BETTER:
         raise _time_lapse(stream)
 
 
-def _hard_to_follow(stream: CameraStream, share: float) -> Motion | None:
-    """The motion of a video that plays smoothly, if fewer of its corners could be followed."""
-    motion, smooth = stream.motion, frame_s(stream.source) < 1 / 20
-    return motion if smooth and motion and motion.followed < share else None
+def _played_smoothly(stream: CameraStream) -> Motion | None:
+    """A camera plays a time-lapse or slow motion at an ordinary frame rate."""
+    return stream.motion if frame_s(stream.source) < 1 / 20 else None
 
 
 def _time_lapse(stream: CameraStream) -> UserError:
     return UserError(
-        f"{stream.name} seems to be a time-lapse, whose frames do not say when they were taken. "
-        "Record ordinary video, or timed photos. If this is ordinary video, only dark or blurred, "
-        "set the time offset (TIME_OFFSET)."
+        f"{stream.name} seems to be a time-lapse or in slow motion, so its frames do not say when "
+        "they were taken. Record ordinary video, or timed photos. If this is ordinary video, only "
+        "dark or blurred, set the time offset (TIME_OFFSET)."
     )
 
 
 def check_uncut(stream: CameraStream, track: Fixes, progress: Progress = SILENT) -> None:
     """Refuse a video in which the scene changes at a frame that its encoding marks out."""
     for video in _may_be_cut(stream, track):
-        _check_across(video, _suspects(video), progress)
+        _check_across(video, _suspects(video), MOST_SUSPECTS, progress)
 
 
 def check_unbroken(stream: CameraStream) -> None:
     """Refuse a scanned video in which the scene changes at an ordinary key frame.
 
     An editor that does not encode again can cut only there. To look at each would mean decoding
-    the whole video, so this looks where the scan lost its feature tracks.
+    the whole video, so this looks where the scan lost its feature tracks, if it kept any.
     """
     videos = {video.path: video for video in _may_be_cut(stream, stream.fixes)}
-    if not (videos and len(seen := stream.features.sightings)):
+    if not videos:
         return
+    tracked = len(stream.features.sightings)
+    keys = _where_tracks_break(stream) if tracked else stream.source.key_frames
+    for part, _, own in by_part(stream.source, keys):
+        if video := videos.get(part.origin(0).path):
+            _check_across(video, own, MOST_SUSPECTS if tracked else None)
+
+
+def _where_tracks_break(stream: CameraStream) -> np.ndarray:
+    """The key frames across which few feature tracks go on."""
+    seen = stream.features.sightings
     frames = np.setdiff1d(stream.detections.number, stream.features.repeats)
     keys = stream.source.key_frames
     keys = keys[(keys > frames[1]) & (keys <= frames[-2])] if len(frames) > 3 else keys[:0]
@@ -90,16 +99,13 @@ def check_unbroken(stream: CameraStream) -> None:
     on_the_move = stream.times[frames[after]] - stream.times[frames[after - 1]] < LONGEST_STEP_S
     keys, after = keys[on_the_move], after[on_the_move]
     if not len(keys):
-        return
+        return keys
     # Only the faster half of the points count: distant ones outlast a cut.
     flow = np.hypot(*(seen["xy"] - seen["first_xy"]).T) / (seen["frame"] - seen["first_frame"])
     followed = np.bincount(seen["frame"], flow > np.median(flow), len(stream.times))[frames]
     share = (followed[after] + 1) / (np.minimum(followed[after - 1], followed[after + 1]) + 1)
     # Heavy compression loses some at every key frame.
-    broken = keys[share < BROKEN * min(np.quantile(share, 0.75), 1)]
-    for part, _, own in by_part(stream.source, broken):
-        if video := videos.get(part.origin(0).path):
-            _check_across(video, own)
+    return keys[share < BROKEN * min(np.quantile(share, 0.75), 1)]
 
 
 def _may_be_cut(stream: CameraStream, track: Fixes | None) -> tuple[Video, ...]:
@@ -108,11 +114,13 @@ def _may_be_cut(stream: CameraStream, track: Fixes | None) -> tuple[Video, ...]:
     return () if whole else stream.untimed_files
 
 
-def _check_across(video: Video, frames: np.ndarray, progress: Progress = SILENT) -> None:
+def _check_across(
+    video: Video, frames: np.ndarray, most: int | None, progress: Progress = SILENT
+) -> None:
     """A frame that comes late only follows dropped ones."""
     frames = frames[(frames >= 2) & (frames < len(video.times) - 1)]
     on_time = video.times[frames] - video.times[frames - 1] < 1.5 * video.frame_s
-    for frame in progress.each(frames[on_time][:MOST_SUSPECTS]):
+    for frame in progress.each(frames[on_time][:most]):
         before, across, after = flow_at(video, np.arange(frame - 2, frame + 1), 1).followed
         if (usual := np.minimum(before, after)) > LEAST_FOLLOWED and across < usual / 2:
             raise UserError(

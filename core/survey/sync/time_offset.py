@@ -18,7 +18,7 @@ from ...telemetry.fixes import describe_span
 from ...telemetry.trajectory import Trajectory
 from ..capture import CameraStream
 from .agreement import Agreement
-from .clocks import CLOCK, likely_offsets
+from .clocks import CLOCK, likely_offsets, set_by_network
 
 ONE_SIGMA, TWO_SIGMA = 0.683, 0.954  # the shares of a normal distribution within them
 
@@ -27,10 +27,11 @@ ONE_SIGMA, TWO_SIGMA = 0.683, 0.954  # the shares of a normal distribution withi
 class SearchParameters:
     """When a start is taken, set by judgement."""
 
-    wrong_track: float = 0.001  # odds, against a clock in UTC that stamps the start
+    wrong_track: float = 0.001  # odds, against a clock in UTC that stamps the start,
+    wrong_track_of_known: float = 0.01  # and against a known clock, which leaves no other doubt
     least_shared: float = 0.8  # of the shorter of video and track, at a start far from the clock's
     close_s: float = 4.0  # starts closer than this are one answer
-    blunder_s: float = 60.0  # in the standard error, a start further off counts as this far
+    blunder_s: float = 60.0  # the error of a wrong track, and the most that a start's counts
     confirmed_s: float = 1.0  # a greater standard error is warned of
     edited: float = 6.0  # log-likelihood by which a part of a video must prefer a start of its own,
     by_chance: float = 3.0  # and by which it may, at a start far from the clock's
@@ -43,6 +44,7 @@ SEARCH = SearchParameters()
 class Start(NamedTuple):
     time: float  # of the first frame, on the track's clock
     sigma_s: float
+    evidence: float = 0.0  # the log-likelihood that the track is this video's, by their motion
 
     @property
     def confirmed(self) -> bool:
@@ -68,6 +70,8 @@ def find_start(
     `known_s` is the time offset of the camera's other videos.
     """
     stream, agreements = rig[0], _agreements(rig, route)
+    if known_s is None and set_by_network(stream):
+        known_s = 0
     starts, prior, by_clock, same_span = _candidates(stream, route, longitude, known_s)
     if not len(starts):
         raise mismatch(stream, route.time)
@@ -77,7 +81,8 @@ def find_start(
     weight = prior * np.exp(evidence - scale)
     # A track that is about as long as the video is unlikely to belong to another drive.
     shorter, longer = sorted([stream.duration_s, np.ptp(route.time)])
-    wrong_track = SEARCH.wrong_track * (1 - 0.9 * shorter / longer) * np.exp(-scale)
+    odds = SEARCH.wrong_track if known_s is None else SEARCH.wrong_track_of_known * CLOCK.known
+    wrong_track = odds * (1 - 0.9 * shorter / longer) * np.exp(-scale)
 
     peak = starts[_within(starts, weight, 1).argmax()]
     best = np.argmax(weight * (np.abs(starts - peak) <= 1))
@@ -105,10 +110,11 @@ def find_start(
     if preference > SEARCH.by_chance and not near_clock:
         raise mismatch(stream, route.time)
 
-    sigma_s = _standard_error(np.minimum(np.abs(starts - start), SEARCH.blunder_s), weight)
+    errors = np.minimum(np.r_[np.abs(starts - start), np.inf], SEARCH.blunder_s)
+    sigma_s = _standard_error(errors, np.r_[weight, wrong_track])
     if not (same_span[best] or stream.fixes):
         sigma_s = np.hypot(sigma_s, CLOCK.rounding_s)
-    found = Start(start, float(sigma_s))
+    found = Start(start, float(sigma_s), float(evidence[best]))
     _report(stream, found, route, progress)
     return found
 
@@ -224,6 +230,7 @@ def _report(stream: CameraStream, start: Start, route: Trajectory, progress: Pro
         progress.info(f"{text}, give or take {start.sigma_s:.1f} s.")
     else:
         progress.warn(
-            f"{text}. Its motion is too even to confirm this, so the trees' error_m allows for "
-            f"{start.sigma_s:.1f} s of driving. If you know the offset, set it (TIME_OFFSET)."
+            f"{text}. Its motion does not confirm this, so the trees' error_m allows for "
+            f"{start.sigma_s:.1f} s of driving. Check that the track is this drive's, and if you "
+            "know the offset, set it (TIME_OFFSET)."
         )

@@ -13,6 +13,7 @@ import numpy as np
 from ...errors import UserError
 from ...media.video import nearest
 from ...progress import SILENT, Progress
+from ...telemetry.embedded.phone import read_geotag
 from ...telemetry.fixes import Fixes, describe_span, merge_fixes
 from ...telemetry.projection import LocalProjections, ground_distance
 from ...telemetry.tracks.readers import read_track
@@ -25,6 +26,8 @@ from .time_offset import Start, coverage, find_start, mismatch
 MARGIN_S = 60.0  # of track beyond a stream's ends, which steadies the trajectory there
 OTHER_VEHICLE_M = 200.0  # between two tracks at one time
 OTHER_RECEIVER_M = 25.0  # between a track and the camera's own GPS
+FASTEST = 40.0  # m/s, of a vehicle before its track began
+BEYOND_DOUBT = 10.0  # log-likelihood by which the motion overrules a geotag, which may be stale
 LONGEST_SEARCH_S = 48 * 3600  # of track, for a video without a time
 TOGETHER_S = 2.0  # the cameras of one recorder start and stop within this
 
@@ -133,6 +136,7 @@ class _Placer:
             route = self._route(track)
             start = find_start(rig, route, track.middle[0], self.progress, known_s)
             check_rate(first, route, start.time)
+            _check_geotag(first, track, start)
         else:
             start = Start(self.offset_s + (first.start or track.time[0]), 0.0)
         return [self._on(track, s, start, (s.start or 0) - (first.start or 0)) for s in rig]
@@ -171,6 +175,22 @@ class _Placer:
         if stream.fixes and covered < 0.9 * _share_covered(stream.fixes, stream):
             raise UserError(f"The GPS track covers only {covered:.0%} of {stream.name}.")
         return replace(stream, start=time, fixes=part, clock_sigma_s=start.sigma_s)
+
+
+def _check_geotag(stream: CameraStream, track: Fixes, start: Start) -> None:
+    """Refuse a track that was elsewhere while a phone filmed."""
+    geotag = read_geotag(stream.untimed_files[0]) if stream.untimed_files else None
+    part = _around(track, start.time, stream.duration_s, MARGIN_S)
+    if geotag is None or not part or start.evidence > BEYOND_DOUBT:
+        return
+    metres = ground_distance(geotag.lonlat, part.lonlat).min()
+    unseen_m = FASTEST * np.abs(part.time - start.time).min()
+    if metres > OTHER_VEHICLE_M + 3 * geotag.accuracy_m + unseen_m:
+        raise UserError(
+            f"The phone says that {stream.name} was filmed {metres / 1000:,.1f} km from where the "
+            "GPS track was then. Give this drive's own track. If the phone is the one that is "
+            "wrong, set the time offset (TIME_OFFSET) to 0."
+        )
 
 
 def _track_for(stream: CameraStream, tracks: Tracks, offset_s: float) -> Fixes:

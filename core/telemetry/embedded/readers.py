@@ -36,15 +36,8 @@ def read_lens(video: Video) -> Lens | None:
 
 def read_start(video: Video) -> float | None:
     """When the video began by the camera's own clock, in seconds since 1970."""
-    # An iPhone's `creation_time` becomes the time of export; its own tag stays.
-    stamp = video.tags.get("com.apple.quicktime.creationdate") or video.tags.get("creation_time")
+    stamp = video.tags.get(phone.APPLE_START) or video.tags.get("creation_time")
     with suppress(ValueError):
         if stamp and np.isfinite(time := parse_time(stamp)):
-            return time - video.duration_s if _by_android(video) else time
+            return time - video.duration_s if phone.stamped_at_end(video) else time
     return None
-
-
-def _by_android(video: Video) -> bool:
-    """It stamps a video at its end. FFmpeg's name for the handler ends in an r."""
-    tagged = any(tag.startswith("com.android.") for tag in video.tags)
-    return tagged or video.tags.get("handler_name") == "VideoHandle"

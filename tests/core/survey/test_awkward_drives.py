@@ -21,6 +21,8 @@ from tests.core.scene import FPS, make_scene
 
 pytestmark = pytest.mark.usefixtures("scene_cache")
 AT_NOON = {"creation_time": stamp(NOON)}
+IPHONE = {"com.apple.quicktime.creationdate": "2024-06-01T14:00:00+0200"}
+PIXEL = {"creation_time": stamp(NOON + 8), "com.android.capture.fps": "10.000000"}
 
 
 def replayed(scene, folder, frames, spoil=lambda number, picture: picture):
@@ -192,12 +194,13 @@ def test_a_cut_is_found_wherever_the_key_frames_are(scene, tmp_path, at, scene_c
         captures_of([encode(tmp_path / "a.mp4", pictures, options=options)], scene.files[1])
 
 
-def test_a_cut_on_a_regular_key_frame_is_found(scene, tmp_path):
+@pytest.mark.parametrize("method", ["tracking", "paper"])
+def test_a_cut_on_a_regular_key_frame_is_found(scene, tmp_path, method):
     pictures = scene.pictures[:20] + scene.pictures[40:]
     options = {"x264-params": "scenecut=0"}
     video = encode(tmp_path / "a.mp4", pictures, options=options, tags=AT_NOON)
     with pytest.raises(UserError, match=r"cut at 2\.0 s"):
-        count_trees(video, scene.files[1], time_offset_s=0)
+        count_trees(video, scene.files[1], time_offset_s=0, method=method)
 
 
 def test_a_file_stamped_at_its_end_is_counted_with_an_error_that_holds_the_truth(scene, tmp_path):
@@ -206,17 +209,40 @@ def test_a_file_stamped_at_its_end_is_counted_with_an_error_that_holds_the_truth
     assert (ground_distance(survey.lonlat, known.lonlat) < 2 * survey.fields["error_m"]).all()
 
 
-@pytest.mark.parametrize(
-    ("tags", "trusted"),
-    [({"com.apple.quicktime.creationdate": "2024-06-01T14:00:00+0200"}, True), (AT_NOON, False)],
-    ids=["phone", "camera"],
-)
-def test_only_a_phones_clock_is_trusted_on_an_even_drive(scene, tmp_path, tags, trusted):
+def on_an_even_track(scene, folder, tags, offset_s=None):
     muxer = {"movflags": "use_metadata_tags"}
-    video = encode(tmp_path / "a.mp4", scene.pictures, FPS, tags=tags, muxer=muxer)
+    video = encode(folder / "a.mp4", scene.pictures, FPS, tags=tags, muxer=muxer)
     streams, _ = open_streams([video], None, CameraSettings())
-    (placed,) = with_fixes(streams, read_tracks([long_even_track(scene, tmp_path)]))
-    assert (placed.start, placed.clock_sigma_s < 1) == (NOON, trusted)
+    return with_fixes(streams, read_tracks([long_even_track(scene, folder)]), offset_s)[0]
+
+
+def geotag(scene, north_m):
+    _, lon, lat = scene.track[0]
+    return f"{lat + north_m / 111_000:+08.4f}{lon:+09.4f}+012.000/"
+
+
+@pytest.mark.parametrize(("tags", "trusted"), [(IPHONE, True), (PIXEL, True), (AT_NOON, False)])
+def test_only_a_phones_clock_is_trusted_on_an_even_drive(scene, tmp_path, tags, trusted):
+    placed = on_an_even_track(scene, tmp_path, tags)
+    assert (placed.start, placed.clock_sigma_s < 1) == (pytest.approx(NOON, abs=0.5), trusted)
+
+
+@pytest.mark.parametrize(
+    ("tags", "key"), [(IPHONE, "com.apple.quicktime.location.ISO6709"), (PIXEL, "location")]
+)
+def test_a_track_that_was_not_where_the_phone_filmed_is_refused(scene, tmp_path, tags, key):
+    elsewhere = {**tags, key: geotag(scene, 2000)}
+    with pytest.raises(UserError, match=r"filmed (1\.[6-9]|2\.0) km from where the GPS track"):
+        on_an_even_track(scene, tmp_path, elsewhere)
+    placed = on_an_even_track(scene, tmp_path, elsewhere, offset_s=0)
+    assert placed.start == pytest.approx(NOON, abs=0.5)
+
+
+@pytest.mark.parametrize(("north_m", "accuracy"), [(80, "5.0"), (2000, "1414.0"), (0, "nan")])
+def test_a_rough_geotag_is_no_reason_to_refuse(scene, tmp_path, north_m, accuracy):
+    place = {"ISO6709": geotag(scene, north_m), "accuracy.horizontal": accuracy}
+    tags = {f"com.apple.quicktime.location.{key}": value for key, value in place.items()}
+    assert on_an_even_track(scene, tmp_path, {**IPHONE, **tags}).start == NOON
 
 
 @pytest.mark.parametrize(

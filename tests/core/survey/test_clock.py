@@ -1,5 +1,6 @@
 """The search for the offset, with made-up motion. `test_counting` uses real pictures."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -138,6 +139,12 @@ def test_corners_that_only_one_of_the_two_has_are_refused(turns_in):
         find_start([stream], track, 8.0)
 
 
+def test_a_road_that_winds_throughout_contradicts_a_straight_track():
+    seen = replace(motion(EVEN[:200]), turning=0.25 * np.sin(VIDEO / 8), yaw=0.0)
+    with pytest.raises(UserError, match="does not fit the track"):
+        placed_sigma(seen, route(EVEN[:200], NOON))
+
+
 def test_passing_vehicles_are_not_corners_that_the_track_lacks():
     seen = motion(EVEN[:200])
     seen.turning[10::15] = 0.8
@@ -190,13 +197,24 @@ def test_the_offset_of_the_cameras_other_videos_places_an_even_one():
     assert (offset, sigma < 1) == (47, True)
 
 
+def test_a_known_clock_does_not_vouch_for_a_track_that_fits_badly():
+    seen, taken = over_the_ground(gentle(600, seed=1)[200:400]), []
+    for seed in range(1, 10):
+        with suppress(UserError):
+            if placed_sigma(seen, route(gentle(600, seed), NOON - 200), known_s=0)[1] < 1:
+                taken.append(seed)
+    assert 1 in taken
+    assert len(taken) <= 4
+
+
 def test_a_videos_own_motion_overrules_the_other_videos():
     assert placed_sigma(motion(TOWN_SEEN), TOWN_TRACK, known_s=47)[0] == 0
 
 
-def test_a_time_lapse_is_known_by_fitting_when_slowed_down():
-    fast = replace(motion(TOWN_SEEN).slowed(1 / 5), followed=0.45)
+@pytest.mark.parametrize("rate", [1 / 4, 2, 5])
+def test_a_time_lapse_or_slow_motion_is_known_by_fitting_at_another_rate(rate):
+    fast = motion(TOWN_SEEN).slowed(1 / rate)
     stream = CameraStream(NoPictures((16, 9), np.arange(0, 40, 1 / 30)), Camera("auto"), NOON)
     with pytest.raises(UserError, match="time-lapse"):
         check_rate(replace(stream, motion=fast), TOWN_TRACK, NOON)
-    check_rate(replace(stream, motion=fast.slowed(5)), TOWN_TRACK, NOON)
+    check_rate(replace(stream, motion=fast.slowed(rate)), TOWN_TRACK, NOON)
