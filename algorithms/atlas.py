@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from itertools import chain, count
-from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsFeedback, QgsLayoutExporter, QgsMapLayer, QgsPrintLayout, QgsProject
+from qgis.core import Qgis, QgsMapLayer, QgsPrintLayout, QgsProject
 
-from ..core.errors import Cancelled, UserError
+from ..core.errors import UserError
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs.zones import zone_parameters
 from ..processing_provider.job import Job
-from ..processing_provider.layers.destinations import cannot_write
 from ..processing_provider.plugin_info import tr
 from ..processing_provider.report.results import Results, result_parameters
 from ..processing_provider.tool import Group, Tool
 
 MOST_ZONES = 1000
-DPI = 200  # of base maps and rasters; all else stays lines and text
 
 
 class Atlas(Tool):
@@ -62,6 +59,7 @@ class Atlas(Tool):
     def work(self, job: Job) -> dict[str, Any]:
         from ..processing_provider.atlas.layers import atlas_layers, base_maps
         from ..processing_provider.atlas.layout import make_layout
+        from ..processing_provider.atlas.pdf import export_pdf
         from ..processing_provider.report.summary import summary_of
 
         if not job["LAYERS"]:
@@ -80,7 +78,7 @@ class Atlas(Tool):
         layout.setName(_free_name(project, job["TITLE"] or tr("Street trees")))
         own = project.addMapLayers(layers.own(), addToLegend=False)
         try:
-            _export(job, layout, job.required_draft("OUTPUT"))
+            export_pdf(job, layout, job.required_draft("OUTPUT"))
         except BaseException:
             del layout
             project.removeMapLayers([layer.id() for layer in own])
@@ -93,25 +91,6 @@ def _free_name(project: QgsProject, title: str) -> str:
     """An earlier atlas may have been edited, so it is never replaced."""
     names = chain([title], (f"{title} ({number})" for number in count(2)))
     return next(name for name in names if not project.layoutManager().layoutByName(name))
-
-
-def _export(job: Job, layout: QgsPrintLayout, path: Path) -> None:
-    feedback, progress = QgsFeedback(), job.progress.part(0.6, 1)
-
-    def report(percent: float) -> None:
-        try:
-            progress(percent / 100)
-        except Cancelled:
-            feedback.cancel()
-
-    feedback.progressChanged.connect(report)
-    settings = QgsLayoutExporter.PdfExportSettings()
-    settings.dpi, settings.appendGeoreference, settings.exportMetadata = DPI, False, False
-    settings.textRenderFormat = Qgis.TextRenderFormat.PreferText
-    result, problem = QgsLayoutExporter.exportToPdf(layout.atlas(), str(path), settings, feedback)
-    progress(1)
-    if result != QgsLayoutExporter.ExportResult.Success:
-        raise cannot_write(job.required_destination("OUTPUT"), problem)
 
 
 def _keep(project: QgsProject, layout: QgsPrintLayout, layers: list[QgsMapLayer]) -> None:

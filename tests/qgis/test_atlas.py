@@ -66,6 +66,16 @@ def test_a_page_for_the_city_and_one_for_each_zone(run, inputs):
     )
 
 
+def test_the_pdf_does_not_name_its_user(run, inputs):
+    metadata = QgsProject.instance().metadata()
+    metadata.setAuthor("Login Name")
+    QgsProject.instance().setMetadata(metadata)
+    pdf = run("atlas", **inputs)["OUTPUT"]
+    info = subprocess.run(["pdfinfo", "-meta", pdf], check=True, capture_output=True)
+    assert b"Login Name" not in Path(pdf).read_bytes().replace(b"\0", b"")
+    assert (b"<dc:title>" in info.stdout, info.stderr) == (True, b"")
+
+
 def test_the_legend_tells_the_layers_of_one_geopackage_apart(run, inputs, tmp_path):
     ground = str(tmp_path / "ground.gpkg")
     for name in "water", "road_bridges":
