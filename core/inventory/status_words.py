@@ -80,7 +80,8 @@ UNMISTAKABLE = {  # anywhere in a text; the first that matches decides
     REMOVED: Vocabulary(
         FELLED.entries,
         "removed, destroyed, removal (completed?|done|no stump), does not exist,"
-        "no longer (exists?|present|there), (entered|added|created) in error",
+        "no longer (exists?|present|there), (entered|added|created) in error,"
+        "(illegal|unauthori[sz]ed|unpermitted) removal",
         "entfernt, entnommen, nicht mehr vorhanden, verwijderd, niet meer aanwezig, fjernet,"
         "borttage[nt], nedtage[nt], poistettu",
         "arrachee?, supprimee?, eliminee?, n existe plus, eliminad[oa], eliminat[oa]?, retirad[oa],"
@@ -149,7 +150,8 @@ CARE = Vocabulary(  # what is planned or missing may be one of these, and not th
     "remov(e|al), fell(ing)?, prun*, trim*, work*, inspect*, data, info*, tag, label, name, species"
 )
 NOT_THERE = Vocabulary(
-    "(no tree|tree (is )?(missing|gone|not (found|present))|missing tree)( here| on site| present)?"
+    "(no tree|tree (is )?(missing|gone|not (found|present))|missing tree)( here| on site| present)?",
+    "gone, absent, not there, nothing (here|there), disparu, nicht (mehr )?vorhanden, verdwenen",
 )
 TO_PLANT = Vocabulary("(re)?plant( an?)?( new)?( tree)?, (nach)?pflanzen, (her)?planten, plantar")
 OF_A_SITE = Vocabulary(  # a value with one of these speaks of a place, if its rows show no tree
