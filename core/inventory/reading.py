@@ -133,9 +133,11 @@ class Reading:
 
     def _by_remarks(self, said: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Remarks count for the rows of which no name or status has spoken."""
-        spoken = np.any([state != LIVING for state in said.values()], axis=0)
+        rows = np.ones(self._rows, bool)
+        for state in said.values():
+            rows &= state == LIVING
         return {
-            field: self._overruled(np.where(spoken, LIVING, self._judge.remarked_by(field)), texts)
+            field: self._overruled(self._judge.remarked_by(field, rows), texts)
             for field, texts in self._table.columns(self._fields.remarks).items()
         }
 

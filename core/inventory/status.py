@@ -15,6 +15,7 @@ __all__ = ["DEAD", "NOT_TREE", "REMOVED", "STUMP", "UNSUITABLE", "VACANT"]
 UNPLACED = "no position"
 REASONS = (UNSUITABLE, STUMP, REMOVED, DEAD, NOT_TREE, VACANT, UNPLACED)  # in order of precedence
 EMPTY_SITES = (VACANT, UNSUITABLE)
+LONGEST_NOTE = 5  # words that may say one thing only
 
 _ECHO = re.compile(r"^(.{1,40}) \1$")  # "Site (site)", as common and botanical name
 _REMARK = re.compile(r"\s-|-\s|[,;:(\u2013]")
@@ -78,6 +79,8 @@ def reason_in_a_note(text: str) -> str | None:
     >>> [reason_in_a_note(t) for t in ("Stump", "Tree removed", "Stump beside it", "Vacant")]
     ['stump', 'removed', None, None]
     """
+    if len(text.split()) > LONGEST_NOTE:
+        return None
     gone = {reason: known.UNMISTAKABLE[reason] for reason in (STUMP, REMOVED, DEAD)}
     words = " ".join(known.BESIDE_THE_GIST.without(plain(text)))
     return _whole(gone, words) or (REMOVED if known.NOT_THERE.fullmatch(plain(text)) else None)

@@ -150,8 +150,9 @@ CARE = Vocabulary(  # what is planned or missing may be one of these, and not th
     "remov(e|al), fell(ing)?, prun*, trim*, work*, inspect*, data, info*, tag, label, name, species"
 )
 NOT_THERE = Vocabulary(
-    "(no tree|tree (is )?(missing|gone|not (found|present))|missing tree)( here| on site| present)?",
-    "gone, absent, not there, nothing (here|there), disparu, nicht (mehr )?vorhanden, verdwenen",
+    "(no tree|tree (is )?(missing|gone|not (found|present))|missing tree)( here| on site)?",
+    "no tree present, gone, absent, not there, nothing (here|there)",
+    "nicht (mehr )?vorhanden, verdwenen, disparu",
 )
 TO_PLANT = Vocabulary("(re)?plant( an?)?( new)?( tree)?, (nach)?pflanzen, (her)?planten, plantar")
 OF_A_SITE = Vocabulary(  # a value with one of these speaks of a place, if its rows show no tree

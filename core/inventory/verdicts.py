@@ -51,13 +51,14 @@ class Verdicts:
             state = np.where(state == LIVING, other, state)
         return state
 
-    def remarked_by(self, field: str) -> np.ndarray:
-        """A remark counts on a row that lacks what most others show, or if it says no more."""
+    def remarked_by(self, field: str, rows: np.ndarray) -> np.ndarray:
+        """Of these rows. A remark counts if it says no more, or if its row shows no tree."""
         texts, state = self._column(field), np.full(self._rows, LIVING)
         if headings.NOTES.search(heading(field)):
-            state = _states(texts, status.reason_in_a_note)
-        if 2 * self._shown.sum() > self._rows:
-            state[~self._shown] = _states(texts.take(~self._shown), status.remarked_reason)
+            state[rows] = _states(texts.take(rows), status.reason_in_a_note)
+        if (rows & ~self._identified).any() and 2 * self._shown.sum() > self._rows:
+            bare = rows & ~self._shown
+            state[bare] = _states(texts.take(bare), status.remarked_reason)
         return state
 
     def code_meanings(self, field: str) -> dict[str, str | None]:

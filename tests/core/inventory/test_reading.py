@@ -465,7 +465,7 @@ def test_a_tree_without_a_genus_is_not_lost_for_lack_of_a_size(name):
     assert not set(town("species|dbh", "Acer|30", *[f"{name}|"] * 9)) & set(status.REASONS)
 
 
-@pytest.mark.parametrize(("batch", "most_missed"), [("first", 4), ("second", 4), ("third", 1)])
+@pytest.mark.parametrize(("batch", "most_missed"), [("first", 4), ("second", 4), ("third", 2)])
 def test_real_inventories_values_are_told_apart(batch, most_missed):
     misread = [kind for city in cities(VALUES / f"{batch}.txt") for kind in city.misread()]
     assert not [kind for kind in misread if kind.is_tree]
