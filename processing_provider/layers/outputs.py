@@ -83,6 +83,8 @@ class Outputs:
         if draft is None:
             self._fill(name, self._open_sink(name, records), records, progress)
             return
+        if draft.suffix.lower() in (*_SPREADSHEETS, ".xlsx"):
+            records = records.with_coordinates(self._context.transformContext())
         if draft.suffix.lower() in _SPREADSHEETS:
             records = records.without_formulas()
         file = self.files[name]

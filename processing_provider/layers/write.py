@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress, repeat
@@ -14,6 +15,9 @@ import numpy as np
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsCsException,
     QgsFeature,
     QgsFeatureSink,
     QgsField,
@@ -23,11 +27,13 @@ from qgis.core import (
     QgsPointXY,
     QgsVectorFileWriter,
     QgsVectorLayer,
+    QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QMetaType
 
 from ...core.geometry import wkb
 from ...core.geometry.shapes import Shapes
+from .crs import WGS84
 from .read import Features
 from .table import SHAPEFILE_NAME_LENGTH
 
@@ -38,6 +44,7 @@ _TYPES = {
     "f": QMetaType.Type.Double,
 }
 _AS_IN_SQL = {*_TYPES.values(), QMetaType.Type.Int, QMetaType.Type.QString} - {_TYPES["b"]}
+_COORDINATES = ("longitude", "latitude")
 BATCH = 2000  # features
 _FORMULA = re.compile(r"(?![+-]?[\d.,]*$)\s*([=+\-@]|of:=)")
 
@@ -78,6 +85,7 @@ class Records:
     count: int
     rows: Iterable[tuple[QgsGeometry | bytes | None, list[Any]]]
     points: Callable[[], Points] | None = None
+    has_coordinates: bool = False  # in its fields
 
     def batches(self) -> Iterator[list[QgsFeature]]:
         """Each batch overwrites the features of the last, as making them takes half the time."""
@@ -110,6 +118,27 @@ class Records:
         rows = chain(self.rows, zip(geometries, map(list, zip(*added.attributes))))
         whole = partial(points, self.points) if self.points else None
         return replace(self, count=self.count + len(added.xy), rows=rows, points=whole)
+
+    def with_coordinates(self, transforms: QgsCoordinateTransformContext) -> Records:
+        """For a table, which keeps no geometry: points get their longitude and latitude."""
+        is_point = QgsWkbTypes.geometryType(self.wkb_type) == Qgis.GeometryType.Point
+        if self.has_coordinates or not (is_point and self.crs.isValid()):
+            return self
+        to_degrees = QgsCoordinateTransform(self.crs, WGS84, transforms)
+
+        def lonlat(feature: QgsFeature) -> list[float | None]:
+            with suppress(QgsCsException, ValueError):  # for a feature without a position
+                point = to_degrees.transform(feature.geometry().centroid().asPoint())
+                return [round(point.x(), 7), round(point.y(), 7)]
+            return [None, None]
+
+        added = [Column(name, "", np.zeros(0)) for name in _COORDINATES]
+        fields = _fields(_renamed(list(self.fields), set(_COORDINATES)), added)
+        features = chain.from_iterable(self.batches())
+        rows = (
+            (feature.geometry(), feature.attributes() + lonlat(feature)) for feature in features
+        )
+        return replace(self, fields=fields, rows=rows, points=None)
 
     def without_formulas(self) -> Records:
         """For a spreadsheet, which would run a header or a value that looks like a formula."""
@@ -188,9 +217,8 @@ def copied_records(
         and all(field.type() in _AS_IN_SQL for field in copied)
         and _one_point_each(original.own_shapes if shapes is None else shapes)
     )
-    return Records(
-        fields, wkb_type, original.crs, len(rows), copy_rows(), points if plain else None
-    )
+    whole, has_coordinates = points if plain else None, original.from_table and shapes is None
+    return Records(fields, wkb_type, original.crs, len(rows), copy_rows(), whole, has_coordinates)
 
 
 def file_options(

@@ -224,6 +224,17 @@ def test_formulas_stay_text_in_csv(tmp_path):
     assert values(tmp_path / "out.csv", "name") == ["'=1+1", "-5", "'@x"]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "ods"])
+def test_points_keep_their_places_in_a_table(tmp_path, suffix):
+    points, table = row(), tmp_path / f"out.{suffix}"
+    echo(points, OUTPUT=table)
+    written = np.array([values(table, "longitude"), values(table, "latitude")], float).T
+    for place, tree in zip(written, reprojected(points, "EPSG:4326").getFeatures()):
+        assert place == pytest.approx([*tree.geometry().asPoint()], abs=1e-7)
+    again = echo(table, OUTPUT=tmp_path / "again.csv")["OUTPUT"]
+    assert opened(again).fields().names().count("in_longitude") == 0
+
+
 def test_other_layers_of_a_geopackage_are_kept(tmp_path):
     package = tmp_path / "city.gpkg"
     first = echo(row(2), OUTPUT=f"ogr:dbname='{package}' table=\"first\" (geom)")["OUTPUT"]
