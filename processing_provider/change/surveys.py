@@ -37,10 +37,8 @@ class Side:
         self.dbh_cm = self.records.dbh_cm()
 
     def survey(self) -> Survey:
-        layer = self.trees.layer
         error_m, confidence = (
-            self.records.numbers(name, layer.find(name))
-            for name in (schema.ERROR_M, schema.CONFIDENCE)
+            self.records.numbers(name, in_any=True) for name in (schema.ERROR_M, schema.CONFIDENCE)
         )
         if self.route is None:
             sites = self.inventory.xy

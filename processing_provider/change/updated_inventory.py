@@ -10,6 +10,7 @@ from ...core.change.comparison import Comparison
 from ...core.change.statuses import AUDIT
 from ...core.inventory.status import UNPLACED
 from ..inputs.streets import whole
+from ..inputs.tree_records import first_known
 from ..job import Job
 from ..layers.read import Features
 from ..layers.write import Column, Points, copied_records
@@ -37,13 +38,15 @@ def write_updated(
         **fields,
         schema.NUMBER: fields[schema.NUMBER].astype(float),
         schema.SPECIES: np.append(after.records.species, [None])[found.after],
-        schema.PHOTO: links(fields[schema.PHOTO], job.destination("UPDATED")),
     }
     values = {
         name: np.append(fields[name], [None if fields[name].dtype == object else np.nan])[compared]
         for name in FINDINGS
     }
+    if before.records.is_updated:
+        _keep_earlier_findings(values, before, _rows_in(listed, before))
     values[schema.NUMBER] = whole(values[schema.NUMBER])
+    values[schema.PHOTO] = links(values[schema.PHOTO], job.destination("UPDATED"))
     is_tree = np.isin(listed.ids, before.trees.layer.ids[before.inventory.feature[_trees(before)]])
     unseen = np.flatnonzero(compared < 0)
     values[schema.STATUS][unseen] = np.where(
@@ -61,6 +64,25 @@ def write_updated(
     job.write_records("UPDATED", records, columns, changes.updated)
 
 
+def _keep_earlier_findings(values: dict[str, np.ndarray], before: Side, rows: np.ndarray) -> None:
+    """What an earlier audit found of a standing tree holds until a later one finds it anew."""
+    records = before.records
+    unmeasured = np.isnan(values[schema.DBH_CM][rows])
+    for name in schema.DBH_CM, schema.DBH_ERROR_CM:
+        values[name][rows[unmeasured]] = records.numbers(name)[unmeasured]
+    unpictured = ~values[schema.PHOTO][rows].astype(bool)
+    values[schema.PHOTO][rows[unpictured]] = records.pictures[unpictured]
+    values[schema.CREDIT][rows[unpictured]] = records.texts(schema.CREDIT)[unpictured]
+    for name in schema.DATE, schema.SPECIES, schema.CONDITION, schema.NOTE:
+        values[name][rows] = first_known(values[name][rows], records.texts(name))
+
+
+def _rows_in(listed: Features, before: Side) -> np.ndarray:
+    """The record of each standing tree."""
+    order, ids = np.argsort(listed.ids), before.trees.layer.ids[before.trees.feature]
+    return order[np.searchsorted(listed.ids, ids, sorter=order)]
+
+
 def _trees(side: Side) -> np.ndarray:
     """Which rows are trees, whether or not they have a position."""
     return side.inventory.living | (side.inventory.reason == UNPLACED)
@@ -70,10 +92,8 @@ def _compared_rows(found: Comparison, before: Side, listed: Features) -> np.ndar
     """Each record's row in the comparison, or -1. Of a multipoint, a tree that still stands."""
     rows = np.flatnonzero(found.before >= 0)
     rows = rows[np.argsort(found.status[rows] != statuses.LOST, kind="stable")]
-    ids = before.trees.layer.ids[before.trees.feature[found.before[rows]]]
-    order = np.argsort(listed.ids)
     compared = np.full(len(listed), -1)
-    compared[order[np.searchsorted(listed.ids, ids, sorter=order)]] = rows
+    compared[_rows_in(listed, before)[found.before[rows]]] = rows
     return compared
 
 

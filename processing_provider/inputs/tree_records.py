@@ -49,11 +49,15 @@ class TreeRecords:
     def texts(self, name: str) -> np.ndarray:
         return self._texts(self.field(name))
 
-    def numbers(self, name: str, field: str | None = None) -> np.ndarray:
-        field = field or self.field(name)
-        if field and self.layer.fields.field(field).isNumeric():
-            return self.layer.numbers(field)[self.trees.feature]
-        return np.full(len(self.trees), np.nan)
+    def numbers(self, name: str, in_any: bool = False) -> np.ndarray:
+        """With `in_any`, an inventory's field of that name serves too, if its type is a number."""
+        field = self.field(name)
+        namesake = self.layer.find(name) if in_any and not field else None
+        if namesake and self.layer.fields.field(namesake).isNumeric():
+            field = namesake
+        if field is None:
+            return np.full(len(self.trees), np.nan)
+        return self.layer.numbers(field)[self.trees.feature]
 
     @cached_property
     def asset_id(self) -> np.ndarray:

@@ -1,4 +1,5 @@
 import csv
+from collections import Counter
 from unittest.mock import Mock
 
 import pytest
@@ -94,11 +95,27 @@ def test_an_inventory_is_updated_and_loses_no_record_or_value(run, tmp_path):
     assert next(lost) == ("lost", "A10", "Acer rubrum")
 
 
-@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "csv", "xlsx"])
 def test_an_updated_inventory_is_an_inventory_of_what_stands(run, tmp_path, suffix):
     updated = audit(run, tmp_path, suffix)[1]["UPDATED"]
     again = run("comparesurveys", BEFORE=updated, AFTER=updated, UPDATED="memory:")
     assert (again["KEPT"], again["LOST"], again["UPDATED"].featureCount()) == (98 - 5 + 1, 0, 101)
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "csv"])
+def test_next_years_audit_of_other_streets_keeps_this_years_findings(run, tmp_path, suffix):
+    updated = audit(run, tmp_path, suffix)[1]["UPDATED"]
+    for year, first in (2027, 70), (2028, 90):
+        places = AVENUE[first:]
+        known = {"dbh_cm": year - 1990.0, "date": f"{year}-06-01"}
+        drive = counted(places, **{name: [value] * len(places) for name, value in known.items()})
+        route = streets([(10 * first, 0), (1000, 0)], seen=["right"])
+        inputs = {"BEFORE": updated, "AFTER": drive, "AFTER_ROUTE": route}
+        updated = run("comparesurveys", **inputs, UPDATED=tmp_path / f"{year}.gpkg")["UPDATED"]
+    sheet = run("exporttrees", INPUT=updated, FORMAT="itree")["SHEET"]
+    dates, diameters = values(sheet, "Date"), values(sheet, "DBH 1 (cm)")
+    found = [(date[:4], float(cm)) for date, cm in zip(dates, diameters)]
+    assert Counter(found) == {("2026", 34): 64, ("2027", 37): 20, ("2028", 38): 10}
 
 
 def test_new_trees_of_a_table_get_its_coordinates(run, tmp_path):

@@ -13,6 +13,7 @@ from ...core.change import drift, statuses
 from ...core.change.by_street import change_by_street
 from ...core.change.statuses import AUDIT, EARLIER_ONLY, IN_BOTH, LATER_ONLY, SEEN_IN
 from ...core.schema import ACCEPTED, ADDED, NUMBER, REJECTED, REVIEW, STATUS
+from ...processing_provider.change.updated_inventory import FINDINGS
 from ...processing_provider.inputs.streets import whole
 from ...processing_provider.layers.pictures import stored_path
 from ...processing_provider.layers.provenance import Provenance
@@ -22,8 +23,6 @@ from ..layer_edits import features_of, field_index, one_of, save_columns, unfilt
 from . import history
 from .history import Change
 from .review import Review
-
-MIRRORED = (STATUS, schema.DATE, schema.DBH_CM, schema.CREDIT, schema.CONDITION, schema.NOTE)
 
 
 class ChangeReview(Review):
@@ -98,7 +97,7 @@ class ChangeReview(Review):
             among_records = one_of(inventory, f"{AUDIT}no", filter(None, numbers))
         rows = self.rows(f"{AUDIT}no", f"{AUDIT}{STATUS}", layer=inventory, where=among_records)
         records = {number: (record, status) for record, number, status in rows if number}
-        named = {change.tree for change in inverse if schema.SPECIES in (change.values or ())}
+        entered = {(change.tree, name) for change in inverse for name in change.values or ()}
         changes = []
         for tree, number, status, seen_in in self.rows(NUMBER, STATUS, SEEN_IN, where=among_trees):
             record, recorded = records.pop(number, (None, None))
@@ -107,26 +106,25 @@ class ChangeReview(Review):
             elif record is not None and (tree in changed or status != recorded):
                 moves = seen_in == LATER_ONLY and tree in changed
                 place = self._in_inventory(tree, inventory) if moves else None
-                values = self._audit_values(tree, inventory, with_species=tree in named)
+                # A record may hold an earlier audit's findings, and has a species of its own.
+                values = {
+                    AUDIT + FINDINGS[name]: value
+                    for name, value in self._findings(tree, inventory).items()
+                    if (tree, name) in entered or (value is not None and name != schema.SPECIES)
+                }
                 changes.append(Change(record, values, place))
             elif record is None and seen_in == LATER_ONLY:
-                values = self._audit_values(tree, inventory, with_species=True)
+                found = self._findings(tree, inventory)
+                values = {AUDIT + FINDINGS[name]: value for name, value in found.items()}
                 changes.append(Change(None, values, self._in_inventory(tree, inventory)))
         undone = [record for record, status in records.values() if status == statuses.NEW]
         changes += [Change(record, None) for record in undone]
         if changes:
             history.save(inventory, changes)
 
-    def _audit_values(
-        self, tree: int, inventory: QgsVectorLayer, with_species: bool
-    ) -> dict[str, Any]:
-        """The species of a listed tree is the inventory's own, until another is entered."""
-        names = (*MIRRORED, schema.SPECIES) if with_species else MIRRORED
-        values = {name: self.value(tree, name) for name in names}
-        photo = self.photo(tree)
-        values[schema.PHOTO] = photo and stored_path(photo, path_of(inventory))
-        values.update(no=self.value(tree, NUMBER), error_cm=self.value(tree, schema.DBH_ERROR_CM))
-        return {f"{AUDIT}{name}": value for name, value in values.items()}
+    def _findings(self, tree: int, inventory: QgsVectorLayer) -> dict[str, Any]:
+        values, photo = {name: self.value(tree, name) for name in FINDINGS}, self.photo(tree)
+        return {**values, schema.PHOTO: photo and stored_path(photo, path_of(inventory))}
 
     def _in_inventory(self, tree: int, inventory: QgsVectorLayer) -> QgsPointXY:
         """A counted tree's place, less the GPS's offset from the inventory there."""
