@@ -26,6 +26,7 @@ from streettrees.survey.capture import Capture
 from streettrees.survey.counting import count_trees
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.mapping.odometry.feature_tracks import FeatureTracks
+from streettrees.survey.mapping.repeats.alignment import align_passes
 from streettrees.survey.paper import count_in_band
 from streettrees.survey.segments import cut_segments
 
@@ -95,7 +96,7 @@ def captures_of(scenario: Scenario, seed: int, conditions: Conditions) -> list[C
 def simulate(seed: int, conditions: Conditions) -> Outcome:
     scenario, rng = make_scenario(seed, plain=conditions.plain), np.random.default_rng(seed)
     captures = captures_of(scenario, seed, conditions)
-    trees = locate_trees(captures)
+    _, trees = align_passes(captures, locate_trees(captures))
     whole = [detect(rng, scenario.street, r, conditions.faults) for r in scenario.recordings]
     segments = cut_segments(whole)
     return Outcome(

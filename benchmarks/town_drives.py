@@ -26,11 +26,15 @@ class Town:
             if one != other:
                 self._onward[one].append(other)
 
-    def drive(self, rng: np.random.Generator, length: float) -> np.ndarray:
+    def drive(
+        self, rng: np.random.Generator, length: float, start: complex | None = None
+    ) -> np.ndarray:
         """Centre lines, mostly straight on and never twice, for between half and all `length`."""
-        corners = list(self._onward)
+        corners = np.array(list(self._onward))
+        if start is not None:
+            corners = corners[np.argsort(abs(corners - start))[:100]]
         while True:
-            path, way, driven = [corners[rng.integers(len(corners))]], 0, 0.0
+            path, way, driven = [complex(corners[rng.integers(len(corners))])], 0, 0.0
             while driven < length:
                 steps = np.array([to for to in self._onward[path[-1]] if to not in path]) - path[-1]
                 straight = (steps / abs(steps) * np.conj(way)).real

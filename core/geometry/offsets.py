@@ -38,7 +38,8 @@ class OffsetModel:
 
         `likelihood` has that shape too, and is 1 for "unrelated". `stations` are increasing.
         """
-        prior = gaussian(np.abs(self.grid), self.sigma_m)
+        # Most receivers do much better, and a few far worse: a start is Cauchy distributed.
+        prior = (1 + (2 * np.abs(self.grid) / self.sigma_m) ** 2) ** -1.5
         prior *= (1 - self.unrelated) / prior.sum()
         steps = np.diff(stations, append=stations[-1:] + 1).tolist()
         moves = {step: self._move(step) for step in set(steps)}

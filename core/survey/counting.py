@@ -23,6 +23,7 @@ from .export.frames import save_frames
 from .export.tree_photos import choose_views, save_photos
 from .inputs.streams import CameraSettings, check_choice, open_streams
 from .mapping.locating import locate_trees
+from .mapping.repeats.alignment import align_passes
 from .mapping.results import LeftOut, Trees
 from .paper import count_in_band
 from .scanning import scan_captures
@@ -107,6 +108,7 @@ def count_trees(
         trees = count_in_band(captures)
     else:
         trees = locate_trees(captures, street_distance, step(0.8, 0.9), scheduler=scheduler)
+        captures, trees = align_passes(captures, trees)
     captures = _with_found_facings(captures, trees)
     segments = classed_segments(
         trees.xy, captures, projections, streets, segment_length, street_distance, progress

@@ -59,7 +59,7 @@ def classed_segments(
 
     `trees` are in metres; `streets` and the result's lines in longitude and latitude.
     """
-    segments = cut_segments(captures, segment_length)
+    segments = cut_segments(captures, segment_length, once=streets is None)
     if not len(segments.seen):
         raise UserError("The camera had too little road in view to survey. Use a longer recording.")
     if streets is not None:
@@ -86,15 +86,21 @@ def surveyed_km(index: StreetIndex) -> float:
     return float(index.fields["length_m"][index.fields["sides"] > 0].sum() / 1000)
 
 
-def cut_segments(captures: Sequence[Capture], length: float = SEGMENT_LENGTH_M) -> Surveyed:
-    """Each unbroken stretch in equal parts, as near to `length` as leaves no stub."""
+def cut_segments(
+    captures: Sequence[Capture], length: float = SEGMENT_LENGTH_M, once: bool = True
+) -> Surveyed:
+    """Each unbroken stretch in equal parts, as near to `length` as leaves no stub.
+
+    Passes side by side are drawn `once`, unless a street layer is to tell which street each took.
+    """
     filmed = [
         stretch
         for capture, stream in each_stream(captures)
         for stretch in _filmed(capture.trajectory, stream)
     ]
     stretches, seen = [], []
-    for (path, _), sides in zip(filmed, _sides_seen(*zip(*filmed)) if filmed else []):
+    own = (_without_blips(looked) for _, looked in filmed)
+    for (path, _), sides in zip(filmed, _sides_seen(*zip(*filmed)) if filmed and once else own):
         for start, end in _runs(sides):
             if sides[start]:
                 stretches.append(path[start : end + 1])

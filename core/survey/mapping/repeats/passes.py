@@ -3,50 +3,51 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-from scipy.spatial import KDTree
 
+from ....change.assignment import assign
 from ..fragments import pairs_within
 from ..parameters import Merging
+from .registration import ANY_GPS, GOOD_GPS, register
 from .years import YEARS_APART
 
-NEW_TREE = 1000  # the cost of leaving a tree unmatched, to which other costs are scaled
 TURNED_M = 15.0  # the least driving between two passes, as in a U-turn
 
 
 def match_passes(found: np.ndarray, p: Merging) -> np.ndarray:
     """For candidates in the order passed, the index of each one's first sighting.
 
-    The GPS shifts a whole row between passes, so each pass is matched one to one as a whole.
+    The GPS shifts a whole row between passes, so each pass is first moved onto those before it,
+    and then matched one to one as a whole.
     """
-    earlier, later, cost = _possible_repeats(found, p)
-    cost = 1 + np.round(np.interp(cost, [cost.min(initial=0), 1], [0, NEW_TREE]))  # 0 is no edge
-
-    first = np.arange(len(found))
+    earlier, later = _on_two_passes(found, p)
+    found, first = found.copy(), np.arange(len(found))
     for start, end in _legs(earlier, later, len(found)):
         usable = (later >= start) & (later < end) & (first[earlier] == earlier)
-        leg = np.arange(start, end)  # matching a tree with itself makes it a new one
-        rows, columns = np.r_[later[usable], leg] - start, np.r_[earlier[usable], leg]
-        graph = coo_array((np.r_[cost[usable], np.full(len(leg), NEW_TREE)], (rows, columns)))
-        rows, columns = min_weight_full_bipartite_matching(graph.tocsr())
+        leg, tree, other = found[start:end], later[usable] - start, earlier[usable]
+        view = (leg["outward"][tree] / found["outward"][other]).real
+        facing = view < -p.same_view_cosine
+        shift, _ = register(leg, tree, found[other], facing, ANY_GPS)
+        # Facing views show a median from both carriageways only if they agree closely.
+        _, median = register(leg, tree[facing], found[other[facing]], facing[facing], GOOD_GPS)
+        leg["place"] += shift
+
+        gate_m = np.where(view > p.same_view_cosine, p.same_view_m, p.other_view_m)
+        cost = np.abs((leg["place"][tree] - found["place"][other]) / gate_m) ** 2
+        near = (cost < 1) & (~facing | median[tree])
+        rows, columns = assign(tree[near], other[near], cost[near], 1)
         first[start + rows] = columns
     return first
 
 
-def _possible_repeats(found: np.ndarray, p: Merging) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pairs that may be one tree, at a cost below 1: less if neighbours are shifted alike."""
-    place, outward, passed = found["place"], found["outward"], found["passed"]
-    earlier, later = pairs_within(place, p.row_shift_m)
-    turned = passed[later] - passed[earlier] > TURNED_M
-    earlier, later = earlier[turned], later[turned]
-    same_view = (outward[earlier] / outward[later]).real > p.same_view_cosine
-    shift = place[later] - place[earlier]
-    votes = np.c_[shift.real / p.alike_m, shift.imag / p.alike_m, passed[later] / p.steady_m]
-    # From facing views, an avenue's two rows would pass for one that is shifted.
-    alike = np.where(same_view, KDTree(votes).query_ball_point(votes, 1, return_length=True), 1)
-    cost = np.abs(shift / np.where(same_view, p.same_view_m, p.other_view_m)) ** 2 - np.log(alike)
-    return earlier[cost < 1], later[cost < 1], cost[cost < 1]
+def _on_two_passes(found: np.ndarray, p: Merging) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that may be one tree, as the vehicle came back in between."""
+    place, foot = found["place"], found["place"] - found["outward"] * found["offset_m"]
+    earlier, later = pairs_within(place, ANY_GPS.reach_m)
+    driven = found["passed"][later] - found["passed"][earlier]
+    came_back = driven > 2 * np.abs(foot[later] - foot[earlier])
+    round_a_corner = np.abs(place[later] - place[earlier]) < p.other_view_m
+    kept = (driven > TURNED_M) & (came_back | round_a_corner)
+    return earlier[kept], later[kept]
 
 
 def refuted(found: np.ndarray, first: np.ndarray, p: Merging) -> np.ndarray:

@@ -47,7 +47,7 @@ def superseded(
     latest = latest[first]
     hints = found[np.isin(found["verdict"], [TOO_FAINT, TOO_FAR])]
     for tree, close in enumerate(
-        _index(hints["place"]).query_ball_point(_xy(trees["place"]), STILL_THERE_M)
+        _index(hints["place"]).query_ball_point(xy_of(trees["place"]), STILL_THERE_M)
     ):
         latest[tree] = np.fmax.reduce(hints["day"][close], initial=latest[tree])
 
@@ -57,7 +57,7 @@ def superseded(
         if not len(old) or not len(stream.detections.number):  # or there are no pictures
             continue
         stereo, newer = _stereo(capture, stream, path), trees["day"] == day_of(capture)
-        away_m, _ = KDTree(stereo.frames.shots.xy).query(_xy(trees["place"][old]))
+        away_m, _ = KDTree(stereo.frames.shots.xy).query(xy_of(trees["place"][old]))
         for tree in old[away_m <= street_m]:
             place, radius_m = _sought(tree, trees, first, newer)
             view = view_of(place, stereo, GROWN_CM, Thresholds(radius_m=radius_m))
@@ -75,10 +75,10 @@ def _sought(
     near = np.flatnonzero((trees["day"] == trees["day"][tree]) & (apart <= ANCHOR_M))
     near = near[np.argsort(apart[near])]
     was, now = np.nonzero(first[near, None] == first[newer])
-    shifts = _xy(place[newer][now] - place[near[was]])[:ANCHORS]
+    shifts = xy_of(place[newer][now] - place[near[was]])[:ANCHORS]
     shift = np.median(shifts, axis=0) if len(shifts) else np.zeros(2)
     doubt_m = np.median(np.hypot(*(shifts - shift).T)) * 2 if len(shifts) > 1 else UNANCHORED_M
-    return _xy(place[tree])[0] + shift, max(Thresholds.radius_m, min(doubt_m, UNANCHORED_M))
+    return xy_of(place[tree])[0] + shift, max(Thresholds.radius_m, min(doubt_m, UNANCHORED_M))
 
 
 def _stereo(capture: Capture, stream: CameraStream, path: CameraPath) -> Stereo:
@@ -95,9 +95,9 @@ def _stereo(capture: Capture, stream: CameraStream, path: CameraPath) -> Stereo:
     return Stereo(Frames([path.model], shots, Boxes.none()), read)
 
 
-def _xy(place: np.ndarray) -> np.ndarray:
+def xy_of(place: np.ndarray) -> np.ndarray:
     return np.c_[place.real, place.imag]
 
 
 def _index(place: np.ndarray) -> KDTree:
-    return KDTree(_xy(place))
+    return KDTree(xy_of(place))

@@ -163,7 +163,7 @@ def test_a_second_drive_adds_no_trees_whatever_its_gps_error(error):
     assert trees.tree_of_box[0].tolist() == trees.tree_of_box[1].tolist()
 
 
-@pytest.mark.parametrize("error", [6, -7, 11j, 8 - 6j])
+@pytest.mark.parametrize("error", [6, -7, 11j, 8 - 6j, 17, -20j, 15 + 18j])
 def test_a_row_is_recognised_by_its_gaps_when_the_gps_shifts_it_by_a_tree(error):
     row = np.cumsum([15, 7, 10, 6, 13, 8, 16, 6, 11, 7]) - 5j
     trees = locate_trees([drive_past(row, *EASTWARD, gps=gps) for gps in (0, error)])
