@@ -186,13 +186,11 @@ class Merging:
     rig_sigmas: float = 1.5  # and two cameras on one vehicle
     same_pass_m: float = 80.0  # of driving, within which the GPS's error stays the same
 
-    # How far two passes may disagree. Opposite roadsides are close: facing views must agree better.
-    same_view_m: float = 9.0
+    # How far two passes may disagree once registered. Opposite roadsides are close, so views from
+    # different sides must agree better.
+    same_view_m: float = 7.0
     other_view_m: float = 4.5
     same_view_cosine: float = 0.7
-    row_shift_m: float = 12.0  # how far a whole row may, from the same side
-    alike_m: float = 2.0  # shifts agree if they differ by so little,
-    steady_m: float = 120.0  # within so much driving
     neighbours_m: float = 150.0  # a tree seen twice shows that this much of its roadside was
     doubtful_ratio: float = 0.8  # of the usual confidence: below it, a second pass must confirm
 
