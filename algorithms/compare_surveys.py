@@ -112,7 +112,7 @@ class CompareSurveys(Tool):
 
         before, after = Side(job, "BEFORE"), Side(job, "AFTER")
         miss_rate = None if job["MISS_RATE"] is None else job["MISS_RATE"] / 100
-        surveys = before.survey(), after.survey()
+        surveys = before.survey(after), after.survey()
         found = compare(*surveys, job["MAX_DISTANCE"], miss_rate, job.progress.part(0, 0.8))
         if before.route and after.route and before.counter != after.counter and miss_rate is None:
             job.progress.info(

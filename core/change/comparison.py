@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.spatial_index import nearest
+from ..inventory.stature import UNKNOWN, by_diameter
 from ..progress import SILENT, Progress
 from ..schema import STREET_DISTANCE_M
 from ..streets.coverage import Surveyed
@@ -21,7 +22,7 @@ SURE = 0.9  # the least chance of an offset by which single trees are called los
 FEWEST_PARTNERED = 2 / 3  # of trees with a wide error, to show that they are in place after all
 UNSTATED_ERROR_M = 1.0  # of the positions in an inventory
 
-# What a drive's frames show at the places of trees with these diameters.
+# What a drive's frames show at the places of trees of these statures.
 Look = Callable[[np.ndarray, np.ndarray, Progress], np.ndarray]
 
 
@@ -37,6 +38,7 @@ class Survey:
     confidence: np.ndarray
     route: Surveyed | None = None
     dbh_cm: np.ndarray | None = None
+    stature: np.ndarray | None = None  # by the rest of the record, for trees without a diameter
     confirmed: np.ndarray | None = None  # a reviewer has seen that it is a tree
     sites: np.ndarray | None = None  # all of an inventory's rows, which mark out its area
     look: Look | None = None
@@ -127,10 +129,11 @@ def compare(
     trusted = miss_rate is not None
     old_doubtful = np.append(old_doubtful, _adrift(old, gone, after))
     new_doubtful = np.append(new_doubtful, _adrift(new, come, before))
-    was_cm = old.points.dbh_cm[gone.tree]
-    unknown_cm = np.full(len(come.tree), np.nan)  # however thick now, it may have been a sapling
-    gone = _looked_at(gone, was_cm, after, old_doubtful, trusted, progress.part(0.5, 0.8))
-    come = _looked_at(come, unknown_cm, before, new_doubtful, trusted, progress.part(0.8, 1))
+    recorded = UNKNOWN if before.stature is None else before.stature[old.row[gone.tree]]
+    listed = by_diameter(old.points.dbh_cm[gone.tree], recorded)
+    unknown = np.full(len(come.tree), UNKNOWN)  # however thick now, it may have been a sapling
+    gone = _looked_at(gone, listed, after, old_doubtful, trusted, progress.part(0.5, 0.8))
+    come = _looked_at(come, unknown, before, new_doubtful, trusted, progress.part(0.8, 1))
     return _joined(old, new, was, now, gone, come, bool(old_astray.any() or new_astray.any()))
 
 
@@ -247,7 +250,7 @@ def _adrift(trees: _Trees, absent: _Absent, other: Survey) -> np.ndarray:
 
 def _looked_at(
     absent: _Absent,
-    dbh_cm: np.ndarray,
+    stature: np.ndarray,
     drive: Survey,
     doubtful: np.ndarray,
     trusted: bool,
@@ -256,7 +259,7 @@ def _looked_at(
     """Where the drive has pictures they decide, unless its miss rate is `trusted` over them."""
     if drive.look is None:
         return absent
-    view = drive.look(absent.other_xy, dbh_cm, progress)
+    view = drive.look(absent.other_xy, stature, progress)
     empty = (view == IN_PLAIN_VIEW) & ~np.isin(absent.tree, doubtful)
     changed = empty | (absent.changed & trusted & (view != NOT_PASSED))
     return replace(absent, changed=changed, view=view)

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .smoothing import running_mean
 from .store import Frames
 
 Reader = Callable[[Path], np.ndarray]  # a picture as RGB bytes; empty if it cannot be read
@@ -43,12 +44,11 @@ class Matching:
     jump: float = 0.8  # the penalty of a change in depth
     slope: float = 0.05  # and of a step of one column in disparity
     rival_columns: int = 10  # a disparity this much nearer is a rival,
-    lead: tuple[float, float] = (
-        0.5,
-        0.01,
-    )  # over which a surface needs this lead, and this a column
+    # over which a surface needs this lead, and this a column: on a blank lorry, the marks of the
+    # lens and of compression stay put as if they were infinitely far.
+    lead: tuple[float, float] = (0.5, 0.05)
     # Below eye level.
-    lowest_m: float = 0.7  # above the ground: over kerbs, grass and stumps
+    lowest_m: float = 0.5  # above the ground: over kerbs, grass and stumps
     row_m: float = 0.075
     block: tuple[int, int] = (3, 9)  # rows and columns that are matched together
     low_lead: float = 0.1  # by which a thing must fit better than the ground behind it
@@ -77,7 +77,7 @@ class _Pair(NamedTuple):
 class Stereo:
     def __init__(self, frames: Frames, read: Reader, matching: Matching = Matching()) -> None:
         self.frames, self.read, self.matching = frames, read, matching
-        self._picture = lru_cache(maxsize=16)(lambda frame: read(frames.path(frame)))
+        self.picture = lru_cache(maxsize=16)(lambda frame: read(frames.path(frame)))
 
     def partners(self, frame: int, place: np.ndarray, must_show: bool = True) -> list[int]:
         """The frames before and after this one with which it can measure depth at a place."""
@@ -93,6 +93,13 @@ class Stereo:
                 if apart and (shows or not must_show):
                     usable.append(other)
         return usable
+
+    def around(self, place: np.ndarray) -> list[int]:
+        """The frames that show a place and those next to them, the nearest first."""
+        showing = self.frames.showing(place)
+        beside = (other for frame in showing for other in self.partners(frame, place, False))
+        xy = self.frames.shots.xy
+        return sorted({*showing, *beside}, key=lambda frame: np.hypot(*(xy[frame] - place)))
 
     def profile(self, first: int, second: int, place: np.ndarray, reach_m: float) -> Profile:
         """What the first frame shows within `reach_m` of a place, along the direction of travel."""
@@ -122,9 +129,9 @@ class Stereo:
         ranges = pair.to_plane[:, None] * pair.depths
         is_near = ranges <= within_m[:, None]
         trials = (np.fmin(cost, 2 * p.mismatch).swapaxes(0, 1) for cost in _differences(pair))
-        by_row = min((_smoothed(cost, wide, 1) for cost in trials), key=lambda c: c.min(2).sum())
-        near = np.where(is_near, _smoothed(by_row, tall, 0), np.inf)
-        far = _smoothed(np.where(is_near, np.inf, by_row).min(axis=2), tall, 0)
+        by_row = min((running_mean(cost, wide, 1) for cost in trials), key=lambda c: c.min(2).sum())
+        near = np.where(is_near, running_mean(by_row, tall, 0), np.inf)
+        far = running_mean(np.where(is_near, np.inf, by_row).min(axis=2), tall, 0)
         found = near.min(axis=2) < np.minimum(far, p.mismatch) - p.low_lead
         return np.where(found, ranges[np.arange(len(ranges)), near.argmin(axis=2)], np.nan)
 
@@ -169,7 +176,7 @@ class Stereo:
         self, frame: int, place: np.ndarray, way: np.ndarray, along: np.ndarray, heights: np.ndarray
     ) -> np.ndarray:
         """The plane as (column, row, colour), each cell the mean of several pixels; NaN outside."""
-        rows, picture = len(heights), self._picture(frame)
+        rows, picture = len(heights), self.picture(frame)
         if not picture.size:
             return np.full((len(along), rows, 3), np.nan, np.float32)
         metres = (along[:, None] + (_WITHIN - 0.5) * self.matching.cell_m).ravel()
@@ -196,13 +203,6 @@ def _matching_costs(pair: _Pair, most: float) -> np.ndarray:
     """
     trials = (np.minimum(cost.mean(axis=1), most) for cost in _differences(pair))
     return min(trials, key=lambda cost: np.fmin(cost, most).min(axis=1).sum())
-
-
-def _smoothed(values: np.ndarray, size: int, axis: int) -> np.ndarray:
-    """The running mean over an odd `size`, with the ends repeated."""
-    at = np.arange(values.shape[axis])
-    shifts = range(-(size // 2), size // 2 + 1)
-    return np.mean([values.take(at + shift, axis, mode="clip") for shift in shifts], axis=0)
 
 
 def _unique(cost: np.ndarray, path: np.ndarray, matching: Matching) -> np.ndarray:

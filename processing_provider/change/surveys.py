@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from ...core.change.comparison import Survey
 from ...core.change.sight import Thresholds, view_of
 from ...core.frames.stereo import Stereo
 from ...core.frames.store import Frames
+from ...core.inventory import sizes, stature
 from ...core.progress import Progress
 from ...core.storage import replacing
 from ..inputs.frames import frames_of, read_picture
@@ -36,13 +38,20 @@ class Side:
         self.route = route_of(self.trees.layer, job[f"{name}_ROUTE"])
         self.dbh_cm = self.records.dbh_cm()
 
-    def survey(self) -> Survey:
+    def survey(self, later: Side | None = None) -> Survey:
+        """The frames of a `later` survey will be searched for its trees."""
         error_m, confidence = (
             self.records.numbers(name, in_any=True) for name in (schema.ERROR_M, schema.CONFIDENCE)
         )
         if self.route is None:
-            sites = self.inventory.xy
-            return Survey(self.trees.xy, error_m, confidence, dbh_cm=self.dbh_cm, sites=sites)
+            return Survey(
+                self.trees.xy,
+                error_m,
+                confidence,
+                dbh_cm=self.dbh_cm,
+                stature=self._stature(later.frames) if later and later.frames else None,
+                sites=self.inventory.xy,
+            )
         verdicts = self.records.texts(schema.REVIEW).tolist()
         return Survey(
             self.trees.xy,
@@ -92,12 +101,20 @@ class Side:
         with replacing(path) as draft:
             if not image.copy(shown.intersected(image.rect())).save(str(draft), quality=85):
                 raise cannot_write(path, "the picture was not saved")
-        date, credit = (
+        day, credit = (
             str(texts[frame]) or None for texts in (frames.shots.date, frames.shots.credit)
         )
-        return {schema.PHOTO: str(path), schema.DATE: date, schema.CREDIT: credit}
+        return {schema.PHOTO: str(path), schema.DATE: day, schema.CREDIT: credit}
 
-    def _look(self, places: np.ndarray, dbh_cm: np.ndarray, progress: Progress) -> np.ndarray:
+    def _stature(self, frames: Frames) -> np.ndarray:
+        """Of an inventory's trees, when these frames were taken."""
+        layer, filmed = self.trees.layer, max(frames.shots.date.tolist(), default="")
+        day = date.fromisoformat(filmed[:10]) if filmed else date.today()
+        usual = sizes.usual_units(*self.to_lonlat(frames.shots.xy[:1])[0])
+        found = stature.by_record(layer.fields.names(), layer.coded, len(layer), day, usual)
+        return found[self.trees.feature]
+
+    def _look(self, places: np.ndarray, statures: np.ndarray, progress: Progress) -> np.ndarray:
         stereo = self.frames and Stereo(self.frames, read_picture)
-        trees = progress.each(list(zip(places, dbh_cm)))
-        return np.array([stereo and view_of(xy, stereo, cm) for xy, cm in trees], object)
+        trees = progress.each(list(zip(places, statures)))
+        return np.array([stereo and view_of(xy, stereo, size) for xy, size in trees], object)

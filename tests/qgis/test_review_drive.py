@@ -1,5 +1,6 @@
 """The review and the audit of a counted drive, with its frames."""
 
+import csv
 import shutil
 
 import numpy as np
@@ -244,3 +245,16 @@ def test_the_audit_finds_single_fellings_and_its_review_updates_the_inventory(ru
     assert values(updated, "audit_status").count("lost") == 2
     (again,) = updated.getFeatures("audit_status = 'new'")
     assert np.allclose(tuple(again.geometry().asPoint()), tuple(new), atol=7e-6, rtol=0)
+
+
+def test_a_tree_planted_last_year_may_be_a_whip_and_is_not_called_lost(run, folder):
+    listed = (rendered_street() / "inventory.csv").read_text("utf-8").splitlines()[1:]
+    rows = [(row[0], 2023 if row[0] == "T-104" else "", *row[3:]) for row in csv.reader(listed)]
+    with (folder / "unmeasured.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("asset_id", "year_planted", "longitude", "latitude"), *rows])
+    drive = {"AFTER": folder / "TREES.gpkg", "AFTER_ROUTE": folder / "SEGMENTS.gpkg"}
+    changes = opened(run("comparesurveys", BEFORE=folder / "unmeasured.csv", **drive)["TREES"])
+    absent = {
+        tree["asset_id"]: tree["status"] for tree in changes.getFeatures("seen_in = 'before'")
+    }
+    assert absent == {"T-104": "uncertain", "T-108": "lost"}

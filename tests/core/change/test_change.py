@@ -11,6 +11,7 @@ from benchmarks import resurveys
 from streettrees.change.by_street import change_by_street, compared_length
 from streettrees.change.comparison import Survey, compare
 from streettrees.geometry.shapes import Shapes
+from streettrees.inventory.stature import GROWN, SLIGHT, UNKNOWN
 from streettrees.streets.coverage import Surveyed
 
 AVENUE = np.column_stack([np.arange(5, 2000, 10.0), np.full(200, -6.0)])
@@ -128,7 +129,7 @@ def test_a_confirmed_tree_that_the_inventory_lacks_is_new():
 
 
 def test_pictures_decide_on_single_trees_and_on_rows():
-    def look(places, dbh_cm, progress):
+    def look(places, statures, progress):
         return np.where(places[:, 0] < 1000, "in plain view", "hidden")
 
     offset = np.array([2.4, 1.3])
@@ -139,14 +140,20 @@ def test_pictures_decide_on_single_trees_and_on_rows():
 
 
 def test_the_pictures_are_searched_for_a_tree_of_its_earlier_size():
-    def look(places, dbh_cm, progress):
-        sought.extend(dbh_cm)
+    def look(places, statures, progress):
+        sought.extend(statures)
         return np.full(len(places), "hidden")
 
     sought, sizes = [], np.linspace(3, 60, 199)
     before, after = (replace(drive(but(n)), dbh_cm=sizes, look=look) for n in (90, 10))
     compare(before, after)
-    assert sought == pytest.approx([sizes[10], np.nan], nan_ok=True)
+    assert sought == [SLIGHT, UNKNOWN]
+    sought.clear()
+    sizes, recorded = np.where(np.arange(200) == 10, 30, np.nan), np.full(200, SLIGHT)
+    recorded[90] = GROWN
+    listed = replace(inventory(AVENUE), dbh_cm=sizes, stature=recorded)
+    compare(listed, replace(drive(but(10, 50, 90)), look=look))
+    assert sought == [GROWN, SLIGHT, GROWN]
 
 
 def test_what_another_detector_finds_is_no_planting():

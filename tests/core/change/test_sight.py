@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from simulation.render import film
+from simulation.saplings import LOW, STAKED, WHIP, film
 from simulation.street import RIGHT, Street, Thing
 from simulation.trip import Trip
 from streettrees.cameras.camera import Camera
@@ -18,9 +18,15 @@ from streettrees.frames import store
 from streettrees.frames.placing import place_of_click
 from streettrees.frames.stereo import Stereo
 from streettrees.frames.store import Boxes, Frames, Shots, open_frames
+from streettrees.inventory.stature import GROWN, SLIGHT, UNKNOWN
 
 STANDING, EMPTY, BEHIND_A_LORRY = (np.array([x, -6.5]) for x in (20.0, 30.0, 48.0))
 SAPLING, BEHIND_A_CAR = np.array([4.0, -6.5]), np.array([-12.0, -5.0])
+YOUNG = [
+    Thing(WHIP, 64 - 6.5j, 1, RIGHT, 0.025, 1.6),
+    Thing(STAKED, 72 - 6.5j, 1, RIGHT, 0.03, 2.5),
+    Thing(LOW, 80 - 6.5j, 1, RIGHT, 0.015, 0.6),
+]
 CAMERAS = {
     "side": (Camera("right"), (960, 540)),
     "forward": (Camera("forward"), (960, 540)),
@@ -35,10 +41,11 @@ def filmed(folder, camera, size):
         Thing("shrub", 4 - 6.5j, 1, RIGHT, 0.2, 1.1),
         *(Thing("car", x - 3j, 1, RIGHT, 4.5, 1.4) for x in (-20, -16, -12, -8)),
         *(Thing("van", x - 3.5j, 1, RIGHT, 6, 3.6) for x in (42, 47, 52)),
-        *(Thing("house", x - 16j, 1, RIGHT, 12, 8) for x in range(-15, 70, 15)),
+        *(Thing("house", x - 16j, 1, RIGHT, 12, 8) for x in range(-15, 100, 15)),
+        *YOUNG,
     ]
-    street = Street(np.arange(-27, 60, 0.5) + 0j, 4.5, things)
-    x = np.arange(-24, 55, 3.0)
+    street = Street(np.arange(-27, 90, 0.5) + 0j, 4.5, things)
+    x = np.arange(-24, 85, 3.0)
     model, count = CameraModel.nominal(camera, size), len(x)
     paths = [folder / "frames" / f"{number}.jpg" for number in range(count)]
     paths[0].parent.mkdir()
@@ -83,12 +90,33 @@ def test_a_sapling_below_the_camera_is_not_seen_through(folder):
     stereo = stereo_of(folder)
     assert view_of(SAPLING + 0.5, stereo) == "occupied"
     assert view_of(BEHIND_A_CAR, stereo) != "in plain view"
-    assert view_of(BEHIND_A_CAR, stereo, dbh_cm=30) == "in plain view"
+    assert view_of(BEHIND_A_CAR, stereo, GROWN) == "in plain view"
 
 
-def test_a_trunk_too_thin_to_measure_is_never_in_plain_view(folder):
-    views = [view_of(EMPTY, stereo_of(folder), dbh_cm) for dbh_cm in (0, 11, 12)]
-    assert views == ["hidden", "hidden", "in plain view"]
+@pytest.mark.parametrize("tree", YOUNG, ids=lambda tree: tree.kind)
+def test_a_whip_or_a_low_sapling_is_not_seen_through(folder, tree):
+    listed = np.array([tree.place.real + 0.7, tree.place.imag - 0.6])
+    assert view_of(listed, stereo_of(folder)) == "occupied"
+
+
+def test_a_whip_is_found_although_the_poses_jitter(folder):
+    stereo = stereo_of(folder)
+    shots = stereo.frames.shots
+    out = np.outer(np.arange(len(shots.xy)) % 2, [0.2, 0.2])
+    frames = replace(
+        stereo.frames, shots=shots._replace(xy=shots.xy + out, ahead_xy=shots.ahead_xy + out)
+    )
+    assert view_of(np.array([72, -6.5]), Stereo(frames, stereo.read)) != "in plain view"
+
+
+def test_frames_too_coarse_for_a_whip_show_no_tree_of_unknown_size_to_be_gone(folder):
+    coarse = Stereo(open_frames([folder], ["a"]), lambda p: np.asarray(Image.open(p).reduce(5)))
+    assert view_of(EMPTY, coarse) != "in plain view"
+
+
+def test_a_tree_known_to_be_slight_is_never_in_plain_view(folder):
+    views = [view_of(EMPTY, stereo_of(folder), stature) for stature in (SLIGHT, UNKNOWN, GROWN)]
+    assert views == ["hidden", "in plain view", "in plain view"]
 
 
 def test_lost_or_blank_pictures_show_no_felling(folder):
