@@ -10,7 +10,7 @@ import numpy as np
 from . import headings
 from .nomenclature import parse
 from .parks import setting_of
-from .sizes import DIAMETER, GIRTH, sizes_of
+from .sizes import DIAMETER, GIRTH, may_be_no_trunks, sizes_of
 from .status import DEAD, REMOVED, STUMP, VACANT, reason_of, remarked_reason
 from .status_words import FELLED, GROWTH_FORMS, IN_PLACE, OTHER_PLANTS
 from .table import Table, Values
@@ -37,7 +37,8 @@ class Fields:
         """Read in one pass all the fields that tell."""
         flags = [*self.flags, *self.presence_flags]
         places = [*self.settings, *self.park_names]
-        self.table.load([*self.names, *self.statuses, *self.remarks, *flags, *places])
+        sizes = _size_fields(self.table) if self.remarks else []  # by which those are judged
+        self.table.load([*self.names, *self.statuses, *self.remarks, *flags, *places, *sizes])
 
     @cached_property
     def _of_the_tree(self) -> dict[str, Values]:
@@ -159,18 +160,23 @@ def epithet_field(columns: Mapping[str, Taxa], name_field: str) -> str | None:
 
 def size_field(table: Table) -> str | None:
     """The field of trunk diameters or girths with the most values, exact before classed."""
-    columns = table.columns(
+    worth = {}
+    for field, texts in table.columns(_size_fields(table)).items():
+        sizes = sizes_of(texts)
+        sizes = sizes[np.isfinite(sizes)]
+        if len(sizes) and not _are_codes(field, texts):
+            exact = 1.25 if len(texts.names) > MOST_CLASSES else 1
+            worth[field] = len(sizes) * exact * (0.25 if may_be_no_trunks(sizes) else 1)
+    return max(worth, key=worth.__getitem__, default=None)
+
+
+def _size_fields(table: Table) -> list[str]:
+    return [
         field
         for field in table.sample
         if (DIAMETER.search(heading(field)) or GIRTH.search(heading(field)))
         and not headings.OTHER_SIZE.search(heading(field))
-    )
-    known = {
-        field: np.isfinite(sizes_of(texts)).sum() * (1.25 if len(texts.names) > MOST_CLASSES else 1)
-        for field, texts in columns.items()
-        if not _are_codes(field, texts)
-    }
-    return max(filter(known.__getitem__, known), key=known.__getitem__, default=None)
+    ]
 
 
 def id_field(table: Table) -> str | None:

@@ -8,7 +8,8 @@ from __future__ import annotations
 from .words import Vocabulary, heading
 
 SPECIES = Vocabulary(
-    "speci*, spec, spp?, espe?ces?, especies?, art, soort, epith*, gatunek, druh, vrsta, faj, вид"
+    "speci*, *species, spec, spp?, espe?ces?, especies?, art, soort, epith*, laji, gatunek, druh,"
+    "vrsta, faj, вид"
 )
 NAME = Vocabulary(
     SPECIES.entries,
@@ -16,7 +17,7 @@ NAME = Vocabulary(
     "tree ?name",
     "gattung*, baumart*, lat(e|ij)in*, *soort*, tra[de]*art, *laji, suku",
     "genre*, essence*, libelle ?fr*, genero, genere, *cientifi*, nom(bre|e)? (com|vul|pop|fr)*,"
-    "nom ?(latin|francais), nomfrancais",
+    "nom ?(latin|francais), nom(bre|e)? (de l |del? |da )?(arbre|arbol|albero|arvore)",
     "порода, *樹種*, *树种*, *学名*, *學名*, *수종*, *학명*",
 )
 STATUS = Vocabulary(
@@ -67,8 +68,9 @@ _OTHER_STATUS = Vocabulary(  # "inactive" or "R" in "permit status" says nothing
 OTHER_SIZE = Vocabulary(
     "audit, crown*, canopy, spread, stump, pit, root*, error, err, sigma, height of,"
     "dbh ?(ht|height),"
-    "kron*, kr, kroon*, couronne*, houppier, copa, capcada, chioma, koron*, korun*, крон*,"
-    " *date, year, units?"
+    "*kron*, kr, *kroon*, cour*, houp*, *copa, copas, capcada, chio*, koron*, korun*, крон*,"
+    "canop*, crwn, cnpy, latvu*, krosnj*, *scheibe, *spiegel, fosse, alcorque, escocell, well,"
+    "grate, *date, year, units?"
 )
 CLASS = Vocabulary("*class*, *klass*, clase, *code, cd, id, cat, [ck]ategor*, range, band, ^trunk$")
 REMOVAL_DATE = Vocabulary(
@@ -98,9 +100,10 @@ IDS = (  # the first that matches is the likeliest
         "(id|num*|cod*) ?(arbre|arbol|base|tree)"
     ),
     Vocabulary(
-        "^(id|ref|nr|no|codi|codigo|numero|identifi*|co ?m id|osm id|(unit|struct|facility) ?id)$"
+        "^(id|ref|nr|no|codi|codice|codigo|numero|nummer|co ?m id|osm id)$, ^identifi*,"
+        "^(unit|struct|facility|unique|primary|main) ?id$, ^(element|objec?k?t) ?(num*|nr|code)$"
     ),
-    Vocabulary("^(object ?id|global ?id|gml ?id|fid)$"),
+    Vocabulary("^(object ?id|global ?id|gml ?id|[fgo]id|uuid)( \\d+)?$"),
 )
 
 

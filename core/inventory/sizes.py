@@ -19,15 +19,18 @@ UNITS = {**CM_IN, **{f"girth {unit}": cm / math.pi for unit, cm in CM_IN.items()
 THICKEST_CM = 1200.0  # the thickest trunk known; more is a code for "unknown", or a slip
 OPEN_CLASS = 1.1  # a tree of "31+" is taken to be so many times the limit
 TELLING_SAMPLE = 200  # so many trunks include some that are thick
+UNKNOWN = (999, 999.9, 9999)  # as sizes
+WIDEST_CROWN = 25  # metres, of all but one tree in a hundred
 
 GIRTH = Vocabulary(
     "girth, circ, circ[ou][mn]*, cbh, gbh, cap, *umf, *umfa*, *umfg, stu, *omtrek, *omkre*,"
-    "*omfang, perimet*, pap, obwod*, obvod*, *ymparys*, *kerulet*, обхват*, *幹周*, *胸围*, *胸圍*"
+    "*omfang, perimet*, pap, obwod*, obvod*, *ymparys*, *kerulet*, обхват*, *幹周*, *胸围*, *胸圍*,"
+    "obseg, opseg, keliling, *幹回*, *둘레*"
 )
 DIAMETER = Vocabulary(
     "*dbh*, diam*, dia, *diameter*, *durchm*, dsh, *caliper, bhd, stammdm, dap, dhp, srednica*,"
     "*lapimitta, prumer*, *atmero*, диаметр*, *胸径*, *胸徑*, *胸高直*, 흉고*,"
-    "^(actual )?trunk( size)?$"
+    "^(actual )?trunk( size)?$, (st|stamm?) (dm|d), piersnica, pr[ie]+mer, promjer, kokoluokka"
 )
 _UNIT_WORDS = {
     "cm": Vocabulary("cm, centimet*, *encm"),
@@ -35,6 +38,7 @@ _UNIT_WORDS = {
     "in": Vocabulary("inch*, in$, (dbh|diameter)in"),
     "m": Vocabulary("m, met(er|re|ro)s?"),
 }
+_UNIT_NAMES = {"cm": "centimetres", "in": "inches", "mm": "millimetres", "m": "metres"}
 _BREAST_HEIGHT = re.compile(r"\b(1( ?[0-5]\d?)? ?m(et\w+)?|1[0-5]\d ?cm)\b")  # is not the unit
 _US_BORDERS = (  # latitude by longitude, roughly: the southern, then the northern
     {-150: 17, -117.2: 32.55, -114.8: 32.6, -111: 31.4, -106.5: 31.75, -97.2: 25.9, -82: 24},
@@ -42,7 +46,9 @@ _US_BORDERS = (  # latitude by longitude, roughly: the southern, then the northe
     | {-76.3: 44, -74.7: 45, -67.5: 45, -66.9: 24},
 )
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?|\.\d+")
-_STEMS = re.compile(r"\d+(\.\d+)?(\s*[+;/&]\s*\d+(\.\d+)?)+|\d+(\.\d+)?(,\s*\d+(\.\d+)?){2,}")
+_STEMS = re.compile(r"[\d.]+(\s*([+;/&]|, )\s*[\d.]+)+|[\d.]+(,\s*[\d.]+){2,}")
+_HYPHENATED = re.compile(r"\d{1,3}(\.\d+)?( ?- ?\d{1,3}(\.\d+)?)+")
+_NO_RANGE = re.compile(r"\d\s*[x×*]\s*\d|@|\bat\b", re.I)  # "3 x 20", "12 @ 3 ft"
 _BELOW = re.compile(r"^\s*(<|≤|under|less|up to|bis|unter|tot|moins|inf|menos|hasta)", re.I)
 _ABOVE = re.compile(r"[>≥+]|over|more|above|plus|über|\bab\b|meer|groter|sup|más", re.I)
 _INCH_MARK = re.compile('["”″]')
@@ -66,9 +72,9 @@ def size_of(text: str) -> float:
     # Spreadsheets turn the class 7-12 into a date.
     text = _MONTH.sub(lambda month: str(_MONTHS.split().index(month[0].lower()) + 1), text.strip())
     if _STEMS.fullmatch(text) and text.count("/") != 2:
-        return math.hypot(*map(float, re.findall(r"[\d.]+", text)))
+        return math.hypot(*map(float, re.findall(r"\d+\.?\d*|\.\d+", text)))
     numbers = [float(number.replace(",", ".")) for number in _NUMBER.findall(text)]
-    if len(numbers) == 2:
+    if len(numbers) == 2 and not _NO_RANGE.search(text):
         return sum(numbers) / 2
     if len(numbers) != 1 or text.startswith("-"):
         return math.nan
@@ -77,8 +83,18 @@ def size_of(text: str) -> float:
 
 def sizes_of(texts: Taxa) -> np.ndarray:
     """Each row's size in the field's own unit. Zero is an inventory's way to say "not measured"."""
-    sizes = np.array([*map(size_of, texts.names), np.nan])[texts.code]
-    return np.where((sizes > 0) & (sizes < np.inf), sizes, np.nan)
+    names = texts.names.tolist()
+    if _hyphens_part_stems(texts):
+        names = [text.replace("-", "+") if _HYPHENATED.fullmatch(text) else text for text in names]
+    sizes = np.array([*map(size_of, names), np.nan])
+    is_size = (sizes > 0) & (sizes < np.inf) & ~np.isin(sizes, UNKNOWN)
+    return np.where(is_size, sizes, np.nan)[texts.code]
+
+
+def may_be_no_trunks(sizes: np.ndarray) -> bool:
+    """Whether numbers are as like those of classes, or crowns in metres."""
+    median, large = np.percentile(sizes, [50, 99])
+    return bool(median >= 2 and large <= WIDEST_CROWN)
 
 
 def unit_of(field: str, texts: Taxa, usual: Collection[str]) -> str:
@@ -87,29 +103,49 @@ def unit_of(field: str, texts: Taxa, usual: Collection[str]) -> str:
     The `usual` units are those of `usual_units`.
     """
     girth = "girth " if GIRTH.search(heading(field)) else ""
-    stated = _stated(_BREAST_HEIGHT.sub("", heading(field))) or _stated_in(texts)
-    if stated:
-        return girth + stated
-    sizes = sizes_of(texts) * UNITS[girth + "cm"]
+    sizes = sizes_of(texts)
     sizes = sizes[np.isfinite(sizes)]
+    stated = _stated(_BREAST_HEIGHT.sub("", heading(field))) or _stated_in(texts)
     if not len(sizes):
-        return girth + "cm"
-    median, thick = np.percentile(sizes, [50, 99])
-    if thick < 3 and (sizes % UNITS[girth + "cm"] > 1e-6).any():
-        return girth + "m"
-    if median > 120:
-        return girth + "mm"
-    if _are_inch_classes(texts):
-        return girth + "in"
-    telling = len(sizes) >= TELLING_SAMPLE
-    if "in" not in usual or median >= 28 or (telling and median >= 18 and thick >= 70):
-        return girth + "cm"
-    if "cm" not in usual and telling and median <= 16 and 20 <= thick <= 52:
-        return girth + "in"
+        return girth + (stated or "cm")
+    if stated:
+        units = [stated] if np.median(sizes) * UNITS[girth + stated] < THICKEST_CM / 4 else []
+    elif _are_inch_classes(texts):
+        units = ["in"]
+    else:
+        units = _plausible_units(sizes, UNITS[girth + "cm"], usual)
+    if len(units) == 1:
+        return girth + units[0]
+    doubt = f"could be {' or '.join(map(_UNIT_NAMES.__getitem__, units))}"
     raise UnknownUnit(
-        f"The sizes in the field “{field}” could be centimetres or inches: half are under "
-        f"{np.nanmedian(sizes_of(texts)):g}. Choose their unit (DBH_UNIT)."
+        f"The sizes in the field “{field}” {doubt if units else 'may not be those of trunks'}: "
+        f"half are under {np.median(sizes):g}. Choose their unit (DBH_UNIT), or another field "
+        "(DBH_FIELD)."
     )
+
+
+def _plausible_units(sizes: np.ndarray, to_diameter: float, usual: Collection[str]) -> list[str]:
+    median, stout, thick = np.percentile(sizes, [50, 90, 99]) * to_diameter
+    telling = len(sizes) >= TELLING_SAMPLE
+    if median < 1 and (sizes % 1).any():
+        return ["m"]
+    if stout > 250:
+        return ["mm"]
+    if median > (90 if telling else 120):  # veterans, or saplings
+        return ["cm", "mm"]
+    if "in" not in usual:
+        if median < 2 and (sizes % 1).any():
+            return ["cm", "m"]
+        return [] if telling and may_be_no_trunks(sizes) else ["cm"]
+    if "cm" in usual:
+        return (
+            ["cm"] if median >= 28 or (telling and median >= 18 and thick >= 70) else ["cm", "in"]
+        )
+    # A list of heritage trees in inches has a town's median in centimetres, but no thin trunks.
+    thin = np.percentile(sizes, 10) * to_diameter
+    if median >= 60 or (telling and median >= 18 and thick >= 70 and thin < median / 2):
+        return ["cm"]
+    return ["in"] if telling and median <= 16 and 20 <= thick <= 52 else ["cm", "in"]
 
 
 def diameters_cm(texts: Taxa, unit: str) -> np.ndarray:
@@ -155,3 +191,12 @@ def _are_inch_classes(texts: Taxa) -> bool:
     classes = (_NUMBER.findall(text) for text in texts.names[:1000] if "-" in text or "to" in text)
     tops = {ends[1].lstrip("0") for ends in classes if len(ends) == 2}
     return len(tops & {"6", "12", "18", "24", "36", "42"}) >= max(2, len(tops) / 2)
+
+
+def _hyphens_part_stems(texts: Taxa) -> bool:
+    """Among plain numbers, "63-35-40" or "37-35" is no class, and then neither is "34-98"."""
+    lists = ([*map(float, text.split("-"))] for text in texts.names if _HYPHENATED.fullmatch(text))
+    no_class = [len(ends) > 2 or ends[0] >= ends[1] for ends in lists]
+    if 3 * sum(no_class) <= len(no_class):
+        return False
+    return 2 * texts.where(_NUMBER.fullmatch).sum() >= texts.where(_HYPHENATED.fullmatch).sum()
