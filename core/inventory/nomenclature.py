@@ -37,6 +37,18 @@ _NO_EPITHET = {
     *("unknown", "other", "tree", "subsp", "del", "des", "sorte", "indet", "type"),
     *("missing", "undefined", "unidentified", "unspecified"),
 }
+_HALF_EPITHETS = {
+    "agnus",
+    "clava",
+    "crista",
+    "crus",
+    "ficus",
+    "novae",
+    "nux",
+    "rosa",
+    "spina",
+    "uva",
+}
 _OPEN_SPECIES = {"sp", "spp", "spec", "species"}
 _LATIN_EPITHET = re.compile(r"[a-z]{2,}(a|us|um|is|i|ns|ense|ale|are|es|or|ur|on|ae|er|x)")
 _LATIN_GENUS = re.compile(r"[a-z]{2,}(a|[^o]us|[^a]um|[iy]s|on|ops|x|e|os|as|es|er)")
@@ -111,10 +123,22 @@ def _parts(text: str) -> list[list[str]]:
 
 
 def _binomial(genus: str, words: list[str]) -> Name:
-    epithet = "".join(words[1:2])
+    epithet = "".join(words[1 : 3 if words[1:2] == ["pseudo"] else 2])
     if len(epithet) < 3 or not epithet.isalpha() or epithet in _NO_EPITHET:
         return Name(genus, botanical=True)
+    if epithet in _HALF_EPITHETS:
+        epithet = "-".join(words[1:3])
     return Name(genus, f"{genus} {re.sub('^x(?=[^aeiouy])', '', epithet)}", botanical=True)
+
+
+def may_be_a_cultivar(text: str, name: Name) -> bool:
+    """Whether a seeming epithet has a capital and no Latin ending.
+
+    >>> [may_be_a_cultivar(t, parse(t)) for t in ("Ulmus New Horizon", "Acer Rubrum", "Pinus mugo")]
+    [True, False, False]
+    """
+    epithet = name.species.partition(" ")[2]
+    return epithet.capitalize() in text and not _LATIN_EPITHET.fullmatch(epithet)
 
 
 def _has_epithet(words: list[str]) -> bool:

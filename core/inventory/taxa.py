@@ -11,7 +11,7 @@ import numpy as np
 
 from ..progress import SILENT, Progress
 from .genera import GENERA, northern_genera
-from .nomenclature import Name, parse, parse_unlisted, whole_name
+from .nomenclature import Name, may_be_a_cultivar, parse, parse_unlisted, whole_name
 from .words import Speller, words_of
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "family_of",
     "genus_of",
     "listed",
+    "names_in",
     "species_of",
     "whole_name",
     "with_epithet",
@@ -128,18 +129,9 @@ class Identified:
 
     @classmethod
     def of(cls, spellings: Taxa) -> Identified:
-        names = _parsed(spellings)
-        named = spellings.where(lambda text: names[text].genus or whole_name(text)).sum()
-        botanical = spellings.where(lambda text: names[text].botanical).sum()
-        if 2 * botanical >= named:
-            present = {name.genus for name in names.values()} - {""}
-            latin = botanical >= LATIN_SHARE * named
-            names = {
-                text: name if name.genus or name.doubtful else parse_unlisted(text, present, latin)
-                for text, name in names.items()
-            }
+        names = names_in(spellings)
         puzzling = spellings.renamed(lambda text: "" if names[text].genus else whole_name(text))
-        if 2 * puzzling.counts().sum() > named:
+        if 2 * puzzling.counts().sum() > _named(spellings, names):
             nothing = spellings.renamed(lambda _: "")
             return cls(spellings.renamed(whole_name), nothing, nothing, puzzling, are_codes=True)
         genus = spellings.renamed(lambda text: names[text].genus)
@@ -201,6 +193,37 @@ def listed(taxa: Taxa) -> str:
     names = [f"{taxa.names[at][:60]} ({counts[at]:,})" for at in order[:MOST_LISTED]]
     more = f" and {len(order) - MOST_LISTED:,} more" if len(order) > MOST_LISTED else ""
     return ", ".join(names) + more
+
+
+def names_in(spellings: Taxa) -> dict[str, Name]:
+    """What each text says, in the light of the other names in its inventory."""
+    names = _parsed(spellings)
+    named, botanical = _named(spellings, names), spellings.where(lambda t: names[t].botanical).sum()
+    if 2 * botanical >= named:
+        present = {name.genus for name in names.values()} - {""}
+        latin = botanical >= LATIN_SHARE * named
+        names = {
+            text: name if name.genus or name.doubtful else parse_unlisted(text, present, latin)
+            for text, name in names.items()
+        }
+    return _without_cultivars(names)
+
+
+def _named(spellings: Taxa, names: dict[str, Name]) -> int:
+    return spellings.where(lambda text: names[text].genus or whole_name(text)).sum()
+
+
+def _without_cultivars(names: dict[str, Name]) -> dict[str, Name]:
+    """Where epithets are written small, "Ulmus New Horizon" has none."""
+    binomials = {text: name for text, name in names.items() if name.botanical and name.species}
+    small = [name.species for text, name in binomials.items() if name.species.split()[1] in text]
+    if 2 * len(small) <= len(binomials):
+        return names
+    return names | {
+        text: name._replace(species="")
+        for text, name in binomials.items()
+        if may_be_a_cultivar(text, name) and name.species not in small
+    }
 
 
 def _parsed(spellings: Taxa) -> dict[str, Name]:

@@ -11,7 +11,8 @@ import numpy as np
 from ...core import schema
 from ...core.change import statuses
 from ...core.inventory.genera import GENERA
-from ...core.inventory.taxa import genus_of, species_of
+from ...core.inventory.nomenclature import Name
+from ...core.inventory.taxa import Taxa, names_in
 from ...core.storage import filling
 from ..inputs.tree_records import TreeRecords, first_known
 from ..job import Job
@@ -27,17 +28,13 @@ _HYBRID = re.compile(r"^\w+ (×|x )", re.I)
 _CONIFER = re.compile(r"conif|softwood|nadel|naald|r[eé]sineux|barrtr|pinaceae|cupressaceae", re.I)
 
 
-def eco_names(name: str | None) -> tuple[str, str]:
+def eco_names(text: str, name: Name) -> tuple[str, str]:
     """The most exact botanical name, and one to use if Eco does not know that."""
-    genus = GENERA.get(genus_of(name or ""))
-    if genus is None:
-        group = SOFTWOOD if _CONIFER.search(name or "") else HARDWOOD
-        return group, group
-    first, _, epithet = species_of(name or "").partition(" ")
-    if first != genus.name or not epithet:
-        return genus.name, genus.name
-    hybrid = "x " if _HYBRID.search(name or "") else ""
-    return f"{first} {hybrid}{epithet}", genus.name
+    group = SOFTWOOD if _CONIFER.search(text) else HARDWOOD
+    fallback = name.genus if name.genus in GENERA else group
+    if not (name.botanical and name.species):
+        return name.genus or group, fallback
+    return name.species.replace(" ", " x " if _HYBRID.search(text) else " "), fallback
 
 
 def write_itree(job: Job, records: TreeRecords, folder: Path) -> dict[str, Any]:
@@ -46,9 +43,10 @@ def write_itree(job: Job, records: TreeRecords, folder: Path) -> dict[str, Any]:
     standing = records.trees.living & (status != statuses.LOST) & ~unconfirmed
     unit, cm = UNITS[job["UNITS"]]
     diameter = (records.dbh_cm(required=True) / cm).round(1)
-    known = {name: eco_names(name) for name in set(records.species[standing])}
-    names = np.array([known.get(name, (None, None)) for name in records.species], object)
-    species, fallback = names.reshape(-1, 2).T
+    spellings = Taxa.of(first_known(records.species, np.array("", object)))
+    read = names_in(spellings)
+    names = np.array([eco_names(text, read[text]) for text in spellings.names], object)
+    species, fallback = names.reshape(-1, 2)[spellings.code].T
     longitude, latitude = job.ground.to_lonlat(np.nan_to_num(records.trees.xy[standing])).round(7).T
     columns = {
         "User Tree ID": first_known(records.asset_id, records.texts(schema.TREE_ID))[standing],

@@ -190,6 +190,14 @@ def test_every_tree_for_eco_has_a_name_that_it_takes(run, tmp_path):
     assert [results[n] for n in ("TREE_COUNT", "NO_DIAMETER_COUNT", "STUMP_COUNT")] == [6, 1, 1]
 
 
+def test_eco_gets_the_genera_that_the_inventory_has(run, tmp_path):
+    names = ["Tulip oak", "Ficus rubiginosa", "Corymbia maculata", "Zzyzxia nova"] + ["Ficus"] * 4
+    inventory = trees(row(5, 0, 80, 8), species=names, dbh_cm=[25.4] * 8)
+    rows = sheet_rows(run("exporttrees", INPUT=inventory, FORMAT="itree", OUTPUT=tmp_path)["SHEET"])
+    found = [(tree["Species"], tree["Genus or class"]) for tree in rows]
+    assert (found[0], found[3]) == (("MACLASS", "MACLASS"), ("Zzyzxia nova", "MACLASS"))
+
+
 def test_eco_gets_what_stands_with_the_latest_diameter_and_the_credit(run, count, tmp_path):
     updated = audit(run, tmp_path)[1]["UPDATED"]
     rows = sheet_rows(run("exporttrees", INPUT=updated, FORMAT="itree")["SHEET"])

@@ -219,3 +219,19 @@ def test_an_unlisted_name_with_a_borrowed_noun_has_a_genus_only_in_a_northern_to
 
 def test_a_slip_does_not_hide_a_borrowed_name():
     assert genus_of("Indian hawthorne") == "Rhaphiolepis"
+
+
+def species_among(*names):
+    return Identified.of(Taxa.of(np.array(names, object))).at_rank("species").labels().tolist()
+
+
+def test_a_cultivar_without_quotation_marks_is_no_epithet():
+    usual = ["Acer campestre", "Tilia cordata", "Pinus mugo", "Olea europaea", "Ilex aquifolium"]
+    odd = species_among(*usual, "Ulmus New Horizon", "Malus Tschonoskii", "Pinus Mugo")[5:]
+    assert odd == ["Ulmus", "Malus tschonoskii", "Pinus mugo"]
+    assert species_among("Acer Negundo", "Pinus Mugo") == ["Acer negundo", "Pinus mugo"]
+
+
+def test_an_epithet_in_two_parts_stays_whole():
+    found = species_among("Crataegus crus-galli", "CRATAEGUS CRUS GALLI", "Robinia pseudo-acacia")
+    assert found == ["Crataegus crus-galli"] * 2 + ["Robinia pseudoacacia"]
