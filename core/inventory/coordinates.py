@@ -12,11 +12,21 @@ from ..geometry.shapes import Shapes
 from .words import Vocabulary, heading
 
 WIDEST_DEGREES = 3.0  # between the quartiles; plain X and Y that spread wider are a local grid
+AS_FULL = 0.9  # of the most positions that any fields give
 
-_LONGITUDE = Vocabulary("lon, lng, long, longit*, (geo*)?la(e)?nge(ngrad)?, lengtegraad")
-_LATITUDE = Vocabulary("lat, latit*, (geo*)?breite(ngrad)?, breedtegraad")
-_X = Vocabulary("x, x(coord|koord|pos|wgs|utm)*, *(coord|koord|point|pos)x, east*, rechts*, ost*")
-_Y = Vocabulary("y, y(coord|koord|pos|wgs|utm)*, *(coord|koord|point|pos)y, north*, hoch*, nord*")
+_LONGITUDE = Vocabulary(
+    "lon, lng, long, longit*, (geo*)?la(e)?nge(ngrad)?, lengtegraad, la?e?ngde?grad, pituusaste,"
+    "dlugosc, delka, hosszusag, boylam, bujur, долгота, довгота, *経度*, *经度*, *經度*, *경도*"
+)
+_LATITUDE = Vocabulary(
+    "lat, latit*, (geo*)?breite(ngrad)?, breedtegraad, bredde?grad, leveysaste,"
+    "szerokosc, sirka, szelesseg, enlem, lintang, широта, *緯度*, *纬度*, *위도*"
+)
+_ON_AXIS = (
+    "{0}, {0}(coor|koor|pos|wgs|utm|座標|坐[标標]|좌표)*, *(coord|koord|point|pos|utm|좌표){0}"
+)
+_X = Vocabulary(_ON_AXIS.format("x"), "east*, rechts*, ost*, este, leste")
+_Y = Vocabulary(_ON_AXIS.format("y"), "north*, hoch*, nord*, norte")
 _AXIS = Vocabulary(*(axis.entries for axis in (_LONGITUDE, _LATITUDE, _X, _Y)))
 _POINT = Vocabulary(
     "geo*, *geom*, *coord*, *koord*, position, loca*, point, gps, lat*, lon*, xy, ubic*, "
@@ -44,6 +54,9 @@ class Coordinates:
     y_first: bool = False
     in_degrees: bool = False
     epsg: str | None = None  # as extended well-known text gives it
+    middle: tuple[float, ...] | None = (
+        None  # of the positions, in the order in which they are typed
+    )
 
     @property
     def are_named(self) -> bool:
@@ -74,7 +87,7 @@ def find_coordinates(
     sample: Mapping[str, Sequence[str]], read: Callable[[list[str]], Shapes]
 ) -> Coordinates | None:
     """The fields that give positions, in degrees if any do. `read` parses respelled texts."""
-    found, unread = [], []
+    places, unread = {}, []
     for candidate, named_as_degrees in _candidates(sample):
         as_typed = replace(candidate, y_first=False)
         shapes = read(as_typed.respelled([sample[field] for field in candidate.fields]))
@@ -84,16 +97,24 @@ def find_coordinates(
             continue
         x, y = np.median(np.abs(xy), axis=0)
         spread = np.ptp(np.percentile(xy, [25, 75], axis=0), axis=0).max()
-        swapped = x <= 90 < y <= 180 and not candidate.is_geometry
+        swapped = x <= 90 < y <= 180
         in_degrees = bool(
             ((x <= 360 and y <= 90) or swapped) and (named_as_degrees or spread < WIDEST_DEGREES)
         )
         # Pairs of projected coordinates are easting and northing.
         y_first = bool(in_degrees and x <= 90 and (candidate.y_first or swapped))
-        found.append(
-            replace(candidate, dimension=shapes.dimension, y_first=y_first, in_degrees=in_degrees)
-        )
-    return max(found or unread, key=lambda one: (one.dimension > 0, one.in_degrees), default=None)
+        found = replace(candidate, dimension=shapes.dimension, middle=(*np.median(xy, axis=0),))
+        places[replace(found, y_first=y_first, in_degrees=in_degrees)] = len(np.unique(xy, axis=0))
+    return _fullest(places) if places else next(iter(unread), None)
+
+
+def _fullest(places: Mapping[Coordinates, int]) -> Coordinates:
+    """Degrees may be rounded, filled in for some rows only, or a pit's length and breadth."""
+    usable = [one for one in places if 2 * places[one] > max(places.values())]
+    usable = [one for one in places if one.dimension] or usable
+    usable = [one for one in usable if one.in_degrees] or usable
+    most = max(places[one] for one in usable)
+    return next(one for one in usable if places[one] >= AS_FULL * most)
 
 
 def _candidates(sample: Mapping[str, Sequence[str]]) -> Iterator[tuple[Coordinates, bool]]:

@@ -20,6 +20,7 @@ LONGEST_NOTE = 5  # words that may say one thing only
 _ECHO = re.compile(r"^(.{1,40}) \1$")  # "Site (site)", as common and botanical name
 _REMARK = re.compile(r"\s-|-\s|[,;:(\u2013]")
 _RUN_TOGETHER = re.compile("[a-z][A-Z][a-z]")
+_GONE = {reason: known.UNMISTAKABLE[reason] for reason in (STUMP, REMOVED, DEAD)}
 
 # Statuses as initials: the codes of living trees, and those of the others
 _LIVING_CODES = {"a", "act", "al", "c", "cur", "e", "ex", "exi", "l", "t", "ok"}
@@ -81,9 +82,10 @@ def reason_in_a_note(text: str) -> str | None:
     """
     if len(text.split()) > LONGEST_NOTE:
         return None
-    gone = {reason: known.UNMISTAKABLE[reason] for reason in (STUMP, REMOVED, DEAD)}
-    words = " ".join(known.BESIDE_THE_GIST.without(plain(text)))
-    return _whole(gone, words) or (REMOVED if known.NOT_THERE.fullmatch(plain(text)) else None)
+    words = plain(text)
+    if known.NOT_THERE.fullmatch(words):
+        return REMOVED
+    return _whole(_GONE, " ".join(known.BESIDE_THE_GIST.without(words)))
 
 
 def reason_of_site(text: str) -> str | None:

@@ -164,8 +164,8 @@ OF_A_SITE = Vocabulary(  # a value with one of these speaks of a place, if its r
     "miejsce, misto, stanoviste, место",
 )
 REFUSED = Vocabulary(  # and with one of these too, of a place not to plant
-    "no, not, non, rejected, refused, declined, cancell?ed, lost, closed, bad, poor, nicht, keine?,"
-    "niet, geen, pas"
+    "no, not, non, rejected, refused, declined, cancell?ed, lost, closed, aborted, bad, poor,"
+    "nicht, keine?, niet, geen, pas"
 )
 OTHER_PLANTS = Vocabulary(
     "vines?, creepers?, ground ?cover, vegetation, (foot|base|soft)ball, soccer, playing field,"

@@ -15,6 +15,7 @@ from ...core.inventory.taxa import Identified, Taxa, listed
 from ...core.progress import SILENT
 from ..job import Job
 from ..layers.read import Features
+from ..layers.tables import axes
 from ..plugin_info import tr
 
 OSM_TAGS = ("natural", "species", "genus", "taxon", "denotation", "circumference", "diameter")
@@ -32,6 +33,9 @@ class InventoryTable:
         self._tags = [tag for tag in OSM_TAGS if self._packed and not layer.find(tag)]
         if not layer.crs.isValid() and job.tool.parameterDefinition(f"{prefix}CRS"):
             layer.crs = job.tool.parameterAsCrs(job.parameters, f"{prefix}CRS", job.context)
+            layer.coordinates = layer.coordinates and axes.ordered(
+                layer.coordinates, layer.crs, layer
+            )
 
     def setting(self, name: str) -> Any:
         declared = self._job.tool.parameterDefinition(self._prefix + name)

@@ -37,6 +37,10 @@ def index(run, points, lines, **options):
         ("name;Location 1", "{name};({y}, {x})"),
         ("x_longitude,y_latitude,spp_bot", "{x},{y},{name}"),
         ("name;lon_lat", "{name};{x} {y}"),
+        ("樹種,経度,緯度", "{name},{x},{y}"),
+        ("gatunek;Długość geograficzna;Szerokość geograficzna", "{name};{x};{y}"),
+        ("Art;Länge;Breite;X;Y", "{name};2.5;1.5;{x};{y}"),
+        ("X,Y,species,Longitude,Latitude", "{x},{y},{name},16.4,48.2"),
     ],
 )
 def test_tables_are_placed_and_named(run, tmp_path, header, line):
@@ -66,6 +70,26 @@ def test_a_sorted_file_reads_as_a_shuffled_one(run, tmp_path, nowhere):
         found = run("inventorydiversity", INPUT=tmp_path / "trees.csv")
         counts = [found[f"{name}_COUNT"] for name in ("UNPLACED", "DEAD", "UNNAMED", "TAXON")]
         assert counts == [1100, 300, 2000, 2]
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "crs", "zone"),
+    [
+        ("X,Y,species", "-34.6{n},-58.4{n},Acer", None, "EPSG:32721"),
+        ("longitud,latitud,especie", "4.6{n},-74.1{n},Acer", None, "EPSG:32618"),
+        ("coordinates;essence", "2.35{n}, 48.85{n};Acer", None, "EPSG:32631"),
+        ("geom,Art", "POINT (52.5{n} 13.4{n}),Acer", None, "EPSG:32633"),
+        ("geom,species", "POINT (-37.8{n} 144.9{n}),Acer", None, "EPSG:32755"),
+        ("X,Y,gatunek", "578800{n},750000{n},Acer", "EPSG:2178", "EPSG:2178"),
+        ("X,Y,species", "73.50{n},4.17{n},Acer", None, "EPSG:32643"),  # an atoll stays put
+    ],
+)
+def test_swapped_axes_are_put_right(run, tmp_path, header, line, crs, zone):
+    path = tmp_path / "trees.csv"
+    path.write_text("\n".join([header, *(line.format(n=n) for n in range(5))]))
+    cells = run("inventorydiversity", INPUT=path, CRS=crs)["OUTPUT"]
+    assert (cells.crs().authid(), sum(values(cells, "trees"))) == (zone, 5)
+    assert not crs or cells.extent().xMinimum() > 7e6
 
 
 def test_a_national_grid_needs_its_crs(run, tmp_path):

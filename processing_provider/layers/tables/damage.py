@@ -10,6 +10,7 @@ from ....core.errors import UserError
 from ...plugin_info import tr
 from ..table import Table, path_of
 
+BLOCK_BYTES = 1 << 20
 _AS_COMMAS = str.maketrans(";\t|", ",,,")  # whichever of them parts the cells
 
 
@@ -22,13 +23,15 @@ def check(table: Table) -> None:
         return
     number = 0
     with suppress(OSError), path.open("rb") as file:  # a URL, or a folder of files
-        for number, line in enumerate(file, 1):
-            if 0 in line and 0 in line.rstrip(b"\0\r\n"):
-                text = tr(
-                    "Line {0:,} of “{1}” holds a NUL character, which would cut it short. "
-                    "Remove it or, if the file is UTF-16, save it again as UTF-8."
-                )
-                raise UserError(text.format(number, table.name))
+        while lines := file.readlines(BLOCK_BYTES):
+            for at, line in enumerate(lines if 0 in b"".join(lines) else [], number + 1):
+                if 0 in line.rstrip(b"\0\r\n"):
+                    text = tr(
+                        "Line {0:,} of “{1}” holds a NUL character, which would cut it short. "
+                        "Remove it or, if the file is UTF-16, save it again as UTF-8."
+                    )
+                    raise UserError(text.format(at, table.name))
+            number += len(lines)
     if number > layer.featureCount() + 1 and (line_number := _unclosed_quote(path)):
         text = tr(
             "Line {0:,} of “{1}” opens a quotation mark that is not closed, which would hide the "

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import gettempdir
 
@@ -21,13 +22,20 @@ from ....core.storage import scratch_folder
 from ...plugin_info import tr
 from ..crs import WGS84
 from ..table import FIRST_ROWS, Table
-from . import headers
+from . import axes, headers
 
 STRICT_GDAL = 3_100_000  # from which "71.5 W" is known to give no point, rather than 71.5
 
 
 def locate(table: Table) -> tuple[Table, Coordinates] | None:
     """The reading of a table that has coordinates, and those. None if several sheets have."""
+    if (located := _located(table)) is None:
+        return None
+    table, found = located
+    return table, axes.ordered(found, crs_of(found, QgsCoordinateReferenceSystem()), table)
+
+
+def _located(table: Table) -> tuple[Table, Coordinates] | None:
     if as_given := _with_coordinates(table):
         return as_given
     others = headers.find(table, _with_coordinates)
@@ -61,7 +69,10 @@ def shapes(found: Coordinates, table: Table) -> tuple[Shapes, np.ndarray]:
         text = tr("The coordinates of “{0}” ({1}) are not numbers: the first are “{2}”.")
         first = ", ".join(table.texts(field)[unread[0]][:40] for field in found.fields)
         raise UserError(text.format(table.name, ", ".join(found.fields), first))
-    return wkb.decode(blobs, found.dimension, table.progress), np.array(unread, int)
+    read = wkb.decode(blobs, found.dimension, table.progress)
+    if found.is_geometry and found.y_first:
+        read = replace(read, xy=read.xy[:, ::-1].copy())
+    return read, np.array(unread, int)
 
 
 def _with_coordinates(table: Table) -> tuple[Table, Coordinates] | None:
