@@ -14,7 +14,8 @@ from ..change.matching import Points, match
 
 SAME_MOMENT_S = 0.5  # in one video and on one side, pictures this close in time show one tree
 MEASURED = (schema.SIDE, schema.OFFSET_M, schema.ERROR_M)  # so untrue of a tree that was moved
-DIAMETER = (schema.DBH_CM, schema.DBH_ERROR_CM)
+DBH_NOTE, CLEARED = "dbh_note", "cleared in review"
+DIAMETER = (schema.DBH_CM, schema.DBH_ERROR_CM, DBH_NOTE)
 
 Row = dict[str, Any]  # a tree's values; None is NULL
 
@@ -69,7 +70,8 @@ def same_imagery(earlier: Count, recount: Count) -> bool:
 
 
 def _diameter_was_entered(row: Row) -> bool:
-    return row.get(schema.DBH_CM) is not None and row.get(schema.DBH_ERROR_CM) is None
+    is_typed = row.get(schema.DBH_CM) is not None and row.get(schema.DBH_ERROR_CM) is None
+    return is_typed or row.get(DBH_NOTE) == CLEARED
 
 
 def _partners(earlier: Count, recount: Count) -> dict[int, int]:
@@ -80,7 +82,7 @@ def _partners(earlier: Count, recount: Count) -> dict[int, int]:
     # On two grids, so that no pair is parted by the edge of a cell.
     for phase, by_side in ((0, True), (0.5, True), (0, False), (0.5, False)):
         if not by_side:  # only for trees that were moved, and so have no side
-            sided = {n for n, row in enumerate(earlier.rows) if row.get(schema.SIDE)}
+            sided = {n for n, row in enumerate(earlier.rows) if not _was_moved(row)}
         moments = (
             [
                 None if n in taken else _moment(row, phase, by_side)
@@ -94,6 +96,11 @@ def _partners(earlier: Count, recount: Count) -> dict[int, int]:
     new = np.setdiff1d(np.arange(len(recount.xy)), list(partners.values())).astype(int)
     was, now = match(_points(earlier.xy[old]), _points(recount.xy[new])).partners
     return {**partners, **dict(zip(old[was].tolist(), new[now].tolist()))}
+
+
+def _was_moved(row: Row) -> bool:
+    """An added tree has no side either, but its moment is a click's, and may be any tree's."""
+    return not row.get(schema.SIDE) and row.get(schema.REVIEW) != schema.ADDED
 
 
 def _moment(row: Row, phase: float, by_side: bool) -> Hashable:

@@ -13,3 +13,14 @@ ENTRIES = {
 }
 CONDITIONS = {"good": tr("good"), "fair": tr("fair"), "poor": tr("poor"), "dead": tr("dead")}
 MAX_DBH_CM = 1000
+
+
+def joined_notes(first: str | None, second: str | None) -> str | None:
+    """Both, unless one holds the other.
+
+    >>> joined_notes("Leaning", "Staked"), joined_notes("Leaning", "Leaning badly")
+    ('Leaning; Staked', 'Leaning badly')
+    """
+    first, second = str(first or ""), str(second or "")
+    both = first if second in first else second if first in second else f"{first}; {second}"
+    return both or None

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,7 @@ from .files import save_layer
 from .visit import LAYERS
 
 PROJECT, GPX, PICTURES = "street-trees.qgz", "stops.gpx", "pictures"
+_OUR_PICTURE = re.compile(r"[0-9a-f]{16}")
 COPIED = (schema.STATUS, statuses.VIEW, schema.CONDITION, schema.NOTE, schema.DATE, schema.CREDIT)
 
 
@@ -49,6 +52,8 @@ def write_field_folder(job: Job, records: TreeRecords, folder: Path) -> dict[str
         fields[schema.PHOTO][rows] = _copy_pictures(job, records.pictures[rows], drafts)
         fields[SENT] = visit.as_sent(records.kind, fields, lonlat)
         save_layer(_tree_layer(job, records, fields, rows), drafts / LAYERS)
+        listed = [Column(name, "", fields[name][rows]) for name in (STOP, SENT)]
+        save_layer(new_records(listed, None, WGS84).in_memory(SENT), drafts / LAYERS)
         path = Shapes.of_parts(1, [lonlat[np.append(stops, stops[-1])]])
         walk = new_records([Column("stops", "", np.array([len(stops)]))], path, WGS84)
         save_layer(walk.in_memory("walk"), drafts / LAYERS)
@@ -56,7 +61,16 @@ def write_field_folder(job: Job, records: TreeRecords, folder: Path) -> dict[str
         _write_gpx(at_stops, lonlat[stops], drafts / GPX)
         write_sheet(at_stops, lonlat[stops], drafts / SHEET)
         write_project(drafts / PROJECT, drafts / LAYERS, job.ground.crs)
+    _remove_other_pictures(folder, set(fields[schema.PHOTO]))
 
+    if lacking := np.count_nonzero(
+        records.texts(schema.PHOTO)[rows].astype(bool) & ~records.pictures[rows].astype(bool)
+    ):
+        text = tr(
+            "The pictures of {0:,} trees were not found. If the layer was saved in another "
+            "folder, copy the folder of its pictures there, and export again."
+        )
+        job.progress.warn(text.format(lacking))
     km = np.hypot(*np.diff(trees.xy[stops], axis=0).T).sum() / 1000
     text = tr("{0:,} of {1:,} trees are to be checked, on {2:.1f} km as the crow flies. Open {3}.")
     job.progress.info(text.format(len(stops), len(rows), km, PROJECT))
@@ -65,13 +79,15 @@ def write_field_folder(job: Job, records: TreeRecords, folder: Path) -> dict[str
 
 def _check_free(folder: Path) -> None:
     """Only an earlier export that nobody has filled in is overwritten."""
+    files = [folder / name for name in (LAYERS, SHEET, PROJECT, GPX)]
+    taken = next(filter(Path.exists, files), None)
     try:
-        is_free = not (folder / LAYERS).exists() or not visit.read_visit(folder)
+        is_free = not taken or not visit.read_visit(folder)
     except UserError:
         is_free = False
     if not is_free:
         text = tr("{0} holds what a crew has entered, or another {1}. Choose another folder.")
-        raise UserError(text.format(folder, LAYERS))
+        raise UserError(text.format(folder, taken and taken.name))
 
 
 def _in_doubt(records: TreeRecords, rows: np.ndarray) -> np.ndarray:
@@ -110,6 +126,14 @@ def _copy_pictures(job: Job, pictures: np.ndarray, folder: Path) -> list[str | N
         shutil.copyfile(picture, folder / PICTURES / name)
         links[picture] = f"{PICTURES}/{name}"
     return [links[picture] for picture in pictures]
+
+
+def _remove_other_pictures(folder: Path, links: set[str | None]) -> None:
+    """An earlier export's would be handed over too."""
+    for picture in (folder / PICTURES).glob("*"):
+        if _OUR_PICTURE.fullmatch(picture.stem) and f"{PICTURES}/{picture.name}" not in links:
+            with suppress(OSError):  # open in a viewer
+                picture.unlink()
 
 
 def _tree_layer(

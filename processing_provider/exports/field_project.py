@@ -8,6 +8,7 @@ from qgis.core import (
     Qgis,
     QgsAttributeEditorField,
     QgsCoordinateReferenceSystem,
+    QgsDefaultValue,
     QgsEditorWidgetSetup,
     QgsLineSymbol,
     QgsMarkerSymbol,
@@ -117,6 +118,8 @@ def _form(trees: QgsVectorLayer) -> None:
     fields, form = trees.fields(), trees.editFormConfig()
     for name, (kind, settings) in widgets.items():
         trees.setEditorWidgetSetup(fields.indexOf(name), QgsEditorWidgetSetup(kind, settings))
+    new_id = QgsDefaultValue("'f' || left(uuid('Id128'), 11)")  # known again, though it be moved
+    trees.setDefaultValueDefinition(fields.indexOf(schema.TREE_ID), new_id)
     form.setLayout(Qgis.AttributeFormLayout.DragAndDrop)
     page = form.invisibleRootContainer()
     page.clear()

@@ -28,7 +28,11 @@ def frames_of(
     folders = dict.fromkeys(Path(picture).parent for picture in pictures if picture)
     if layer_file:
         folders[picture_folder(layer_file)] = None
-    frames = open_frames(list(folders), tree_ids)
+    return frames_in(list(folders), tree_ids, ground)
+
+
+def frames_in(folders: Sequence[Path], tree_ids: Sequence[str], ground: Ground) -> Frames | None:
+    frames = open_frames(folders, tree_ids)
     return frames.transformed(lambda lonlat: ground.project(lonlat, WGS84)) if frames else None
 
 

@@ -47,13 +47,13 @@ def with_earlier_review(job: Job, survey: Survey, photos: Path) -> Survey:
         job.output_file("TREES").check_unreviewed()  # type: ignore[union-attr]
     if (layer := job["REVIEWED"] or in_output) is None:
         return survey
-    earlier = _read(job, layer.with_rejected(), list(survey.fields))
+    earlier = _read(job, layer.with_rejected(), survey.fields)
     reviewed = np.array([holds_review(row) for row in earlier.rows], bool)
-    if not reviewed.any():
-        return survey
-
     lines = replace(survey.segments.lines, xy=job.ground.project(survey.segments.lines.xy, WGS84))
     counted = Count(job.ground.project(survey.lonlat, WGS84), _rows(survey.fields))
+    if not reviewed.any() and not same_imagery(earlier, counted):
+        return survey
+
     on_route = Lines(lines).locate(earlier.xy, ALONG_THE_ROUTE_M).point
     is_recount = same_imagery(earlier, counted) or not len(survey)
     if not job["REVIEWED"] and not (is_recount and reviewed[on_route].sum() == reviewed.sum()):
@@ -69,11 +69,12 @@ def with_earlier_review(job: Job, survey: Survey, photos: Path) -> Survey:
     earlier = Count(earlier.xy[on_route], [earlier.rows[n] for n in on_route.tolist()])
     carried, renamed = carry_over(earlier, counted)
     rename_trees(photos, renamed)
+    survey = replace(survey, fields=_fields(carried.rows, survey.fields))
+    if not reviewed.any():  # a crew may be out with the ids, or the user have added fields
+        return survey
     text = tr("The review of {0:,} trees was carried over from “{1}”.")
     job.progress.info(text.format(reviewed[on_route].sum(), layer.name))
-    survey = replace(
-        survey, lonlat=job.ground.to_lonlat(carried.xy), fields=_fields(carried.rows, survey.fields)
-    )
+    survey = replace(survey, lonlat=job.ground.to_lonlat(carried.xy))
     return _recounted(survey, carried, Surveyed(lines, survey.segments.fields[schema.SEEN]), job)
 
 
@@ -87,12 +88,19 @@ def _output_layer(job: Job) -> Features | None:
     return trees if trees.dimension == schema.POINTS and trees.find(schema.REVIEW) else None
 
 
-def _read(job: Job, trees: Features, names: list[str]) -> Count:
-    """Under our own names, which a shapefile cuts short. Pictures become full paths."""
-    ours = {trees.find(name): name for name in (*names, *OWN_FIELDS)}
-    stored = [field for field in trees.fields.names() if field.lower() != "fid"]
+def _read(job: Job, trees: Features, counted: dict[str, np.ndarray]) -> Count:
+    """With our own names and types, which shapefiles and CSV lose. Pictures become full paths."""
+    ours = {trees.find(name): name for name in (*counted, *OWN_FIELDS)}
+    others = {"fid", *map(str.lower, trees.coordinates.fields if trees.coordinates else ())}
+    stored = [field for field in trees.fields.names() if field.lower() not in others]
     trees.load(stored)
-    columns = {ours.get(f, f): [plain(v) for v in trees.values(f).tolist()] for f in stored}
+
+    def values(field: str) -> list[Any]:
+        if field in ours and counted.get(ours[field], np.array(None)).dtype.kind in "iuf":
+            return Column(field, "", trees.numbers(field)).attributes()
+        return [None if value == "" else plain(value) for value in trees.values(field).tolist()]
+
+    columns = {ours.get(field, field): values(field) for field in stored}
     for name in {schema.PHOTO, schema.VIEWS} & set(columns):
         links = [(text or "").split("|") for text in columns[name]]
         flat = [link for several in links for link in several]

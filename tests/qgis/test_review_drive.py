@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from audit_street import own_home, rendered_street
-from layers import legend, opened, values
+from layers import legend, opened, saved, values
 from qgis.core import QgsField, QgsProcessingException, QgsProject, edit
 from qgis.PyQt.QtCore import QCoreApplication, QMetaType, Qt
 from qgis.PyQt.QtTest import QTest
@@ -194,6 +194,53 @@ def test_a_recount_keeps_verdicts_entries_and_added_trees(run, folder):
     assert row_of[ids[2]].geometry().asPoint().distance(moved) < 1e-8
     assert sum(values(results["SEGMENTS"], "trees")) == results["TREE_COUNT"] == len(ids)
     assert CountReview(again).frames.best_box(ids[1]) is not None
+
+
+def test_a_recount_keeps_ids_and_added_fields_without_any_verdict(run, folder):
+    with edit(trees := opened(folder / "TREES.gpkg")):
+        trees.addAttribute(QgsField("ward", QMetaType.Type.LongLong))
+        trees.changeAttributeValue(2, trees.fields().indexOf("ward"), 7)
+        trees.changeAttributeValue(2, trees.fields().indexOf("tree_id"), "sent-to-a-crew")
+    again = count(folder, STREET_DISTANCE=12)["TREES"]
+    assert (values(again, "tree_id")[1], values(again, "ward")[1]) == ("sent-to-a-crew", 7)
+
+
+def test_a_recount_from_csv_keeps_entered_and_cleared_diameters(run, folder):
+    review = CountReview(trees := opened(folder / "TREES.gpkg"))
+    first, second, *_ = (tree.id() for tree in trees.getFeatures("dbh_cm > 0"))
+    review.describe(first, {"dbh_cm": 77.0})
+    review.describe(second, {"dbh_cm": None})
+    review.add(review.point((review.place(4) + review.place(5)) / 2))
+    layer = run("native:addxyfields", INPUT=trees, OUTPUT=folder / "reviewed.csv")["OUTPUT"]
+    again = count(folder, STREET_DISTANCE=12, REVIEWED=layer, TREES=folder / "again.gpkg")["TREES"]
+    assert opened(again).fields().names() == trees.fields().names()
+    for name in ("dbh_cm", "dbh_error_cm", "confidence", "review"):
+        assert values(again, name) == values(trees, name)
+
+
+def test_a_tree_that_a_filter_hides_keeps_its_box(panel, folder):
+    trees, *_ = load_count(folder)
+    boxes = len(panel.form.frame.marks)
+    trees.setSubsetString(f"fid = {panel.session.tree}")
+    press(panel, Qt.Key.Key_Right)
+    assert len(panel.form.frame.marks) == boxes > 1
+
+
+def test_saved_layers_take_their_pictures_out_of_the_cache(run, panel, tmp_path, monkeypatch):
+    monkeypatch.setenv("STREET_TREES_CACHE", str(rendered_street() / "cache"))
+    results, sent = count(None), tmp_path / "to send"
+    drive = {"AFTER": results["TREES"], "AFTER_ROUTE": results["SEGMENTS"]}
+    outputs = {name: sent / f"{name}.gpkg" for name in ("TREES", "UPDATED")}
+    run("comparesurveys", BEFORE=rendered_street() / "inventory.csv", **drive, **outputs)
+    load(outputs["TREES"])
+    assert not panel.form.frame.image.isNull()
+    permanent = opened(saved(results["TREES"], sent / "count.gpkg"))
+    CountReview(permanent).accept(1)
+
+    links = [*values(permanent, "photo"), *values(outputs["TREES"], "photo")]
+    links += filter(None, values(outputs["UPDATED"], "audit_photo"))
+    assert all(sent in (sent / link).resolve(strict=True).parents for link in links)
+    assert sent in CountReview(permanent).frames.path(0).parents
 
 
 def test_another_drive_does_not_overwrite_a_review(run, folder):

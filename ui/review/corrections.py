@@ -11,14 +11,14 @@ from qgis.core import QgsPointXY, QgsVectorLayer
 
 from ...core import schema
 from ...core.errors import UserError
-from ...core.review.carry_over import MEASURED
+from ...core.review.carry_over import DIAMETER, MEASURED
 from ...core.review.doubles import likely_doubles
 from ...core.schema import ACCEPTED, ADDED, CONFIDENCE, MOVED, REJECTED, REVIEW, TREE_ID
-from ...processing_provider.exports.entries import ENTRIES
+from ...processing_provider.exports.entries import joined_notes
 from ...processing_provider.layers.pictures import stored_path
 from ...processing_provider.layers.table import path_of
 from ...processing_provider.plugin_info import tr
-from ..layer_edits import check_writable, features_of, unfiltered, value_of
+from ..layer_edits import check_writable, features_of, one_of, unfiltered, value_of
 from . import segments
 from .history import Change
 from .review import Review
@@ -68,11 +68,11 @@ class CountReview(Review):
         self.save(sure)
         return len(sure)
 
-    def move(self, tree: int, point: QgsPointXY) -> None:
+    def move(self, tree: int, point: QgsPointXY, in_frame: bool = False) -> None:
         self._check_filmed(point)
-        super().move(tree, point)
+        super().move(tree, point, in_frame)
 
-    def movement(self, tree: int, point: QgsPointXY) -> Change:
+    def movement(self, tree: int, point: QgsPointXY, in_frame: bool = False) -> Change:
         verdict = ADDED if self.value(tree, REVIEW) == ADDED else MOVED
         return Change(tree, {REVIEW: verdict, **dict.fromkeys(MEASURED)}, point)
 
@@ -81,35 +81,49 @@ class CountReview(Review):
         return Change(None, {TREE_ID: uuid.uuid4().hex[:12], **values, REVIEW: ADDED}, point)
 
     def doubles(self) -> dict[int, int]:
-        """Each tree's likely double, unless both have been judged."""
+        """Each tree's likely double, which a filter may hide, unless both have been judged."""
         if self._doubles is None:
-            trees = features_of(self.trees, self.ground)
-            names = trees.texts(TREE_ID) if trees.find(TREE_ID) else np.full(len(trees), "")
-            pairs = likely_doubles(trees.positions, names, self.frames)
+            with unfiltered(self.trees):
+                trees = features_of(self.trees, self.ground)
+                names = trees.texts(TREE_ID) if trees.find(TREE_ID) else np.full(len(trees), "")
+                pairs = likely_doubles(trees.positions, names, self.frames)
             self._doubles = {int(trees.ids[a]): int(trees.ids[b]) for a, b in pairs.items()}
         verdicts = self.verdicts() if self._doubles else {}
-        return {
-            tree: other
-            for tree, other in self._doubles.items()
-            if tree in verdicts and not (verdicts[tree] and verdicts.get(other))
-        }
+        doubles = {tree: other for tree, other in self._doubles.items() if tree in verdicts}
+        if hidden := {other for tree, other in doubles.items() if verdicts[tree]} - set(verdicts):
+            with unfiltered(self.trees):
+                verdicts = {**verdicts, **{tree: self.value(tree, REVIEW) for tree in hidden}}
+        return {a: b for a, b in doubles.items() if not (verdicts[a] and verdicts.get(b))}
 
     def merge(self, tree: int) -> int:
-        """Keep the more confident of a tree and its double, with the entries of both."""
+        """Of a tree and its double, keep the one placed by hand or else the more confident."""
+
+        def rank(one: int) -> tuple[bool, float]:
+            return self.value(one, REVIEW) == MOVED, self.value(one, CONFIDENCE) or 1
+
         pair = tree, self.doubles()[tree]
-        kept, copy = sorted(pair, key=lambda one: -(self.value(one, CONFIDENCE) or 1))
-        entries = {name: self.value(kept, name) or self.value(copy, name) for name in ENTRIES}
-        note = tr("Double of tree {0}").format(self.value(kept, schema.NUMBER) or "").strip()
-        inherited = {name: value for name, value in entries.items() if value}
-        self.save(
-            [
+        with unfiltered(self.trees):
+            kept, copy = sorted(pair, key=rank, reverse=True)
+            note = tr("Double of tree {0}").format(self.value(kept, schema.NUMBER) or "").strip()
+            changes = [
                 *self.verdict_changes(copy, stands=False),
                 Change(copy, {schema.NOTE: note}),
-                *self.entry_changes(kept, inherited),
+                Change(kept, self._merged_entries(kept, copy)),
                 *self.verdict_changes(kept, stands=True),
             ]
-        )
+        self.save(changes)
         return kept
+
+    def _merged_entries(self, kept: int, copy: int) -> dict[str, Any]:
+        """An entered diameter goes before a measured one, which keeps its error."""
+        sized = [one for one in (kept, copy) if self.value(one, schema.DBH_CM)]
+        best = min(sized, key=lambda one: bool(self.value(one, schema.DBH_ERROR_CM)), default=kept)
+        names = (schema.SPECIES, schema.CONDITION)
+        return {
+            **{name: self.value(kept, name) or self.value(copy, name) for name in names},
+            **{name: self.value(best, name) for name in DIAMETER},
+            schema.NOTE: joined_notes(self.value(kept, schema.NOTE), self.value(copy, schema.NOTE)),
+        }
 
     def left_out(self) -> list[int]:
         """The candidates that have not been taken in, most confident first."""
@@ -134,6 +148,13 @@ class CountReview(Review):
             values[schema.PHOTO] = stored_path(photo, path_of(self.trees))
         point = self.point(self.place(candidate, self.companion))
         return self.save([Change(None, {**values, REVIEW: ADDED}, point)])
+
+    def catch_up(self) -> None:
+        with unfiltered(self.trees):
+            corrections = one_of(self.trees, REVIEW, (REJECTED, MOVED, ADDED))
+            is_corrected = bool(list(self.rows(where=corrections)))
+        if is_corrected and self.segments is not None and segments.lag(self.trees, self.segments):
+            self.follow()
 
     def follow(self, changed: Sequence[Change] | None = None) -> None:
         if changed and not any(map(self._changed_the_count, changed)):

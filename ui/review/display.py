@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...processing_provider.plugin_info import tr
+from ..layer_edits import unfiltered
 from . import captions, keeping
 from .form import DOUBLES, LEFT_OUT, ReviewForm
 from .session import Session
@@ -54,9 +55,10 @@ def _show_tree(form: ReviewForm, session: Session, tree: int) -> None:
     form.photo.show_photo(review.photo(tree))
     details = captions.details(review, tree)
     if (double := session.double) is not None:
-        form.double.show_photo(review.photo(double))
+        with unfiltered(review.trees):
+            form.double.show_photo(review.photo(double))
+            details += f"\n{captions.double(review, tree, double)}"
         form.double.show()
-        details += f"\n{captions.double(review, tree, double)}"
     form.title.setText(captions.title(review, tree))
     form.details.setText(details)
 

@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import QRectF
 from qgis.PyQt.QtGui import QImage
 
 from ...core import schema
+from ...core.change.statuses import ASSET_ID
 from ...core.errors import UserError
 from ...core.frames import placing
 from ...core.frames.stereo import Stereo
@@ -18,7 +19,7 @@ from ...processing_provider.inputs.frames import read_picture
 from ...processing_provider.layers.pictures import stored_path
 from ...processing_provider.layers.table import path_of
 from ...processing_provider.plugin_info import tr
-from ..layer_edits import one_of, value_of
+from ..layer_edits import one_of, unfiltered, value_of
 from .corrections import CountReview
 from .frame_view import CURRENT, DROPPED, JUDGED, WAITING, Mark
 from .review import Review
@@ -61,24 +62,27 @@ class Drive:
         trees, verdicts = self.review.trees, self.review.verdicts()
         wanted = [one_of(trees, schema.REVIEW, [schema.ADDED])]
         wanted.append(one_of(trees, schema.TREE_ID, map(str, corners)))
-        names = (schema.TREE_ID, schema.NUMBER, schema.REVIEW)
-        rows = {row[0]: row for row in self.review.rows(*names, where=" OR ".join(wanted))}
-        if tree is not None:
-            rows[tree] = (tree, *(self.review.value(tree, name) for name in names))
-        for feature, tree_id, number, verdict in rows.values():
+        names = (schema.TREE_ID, ASSET_ID, schema.NUMBER, schema.REVIEW)
+        with unfiltered(trees):  # a hidden tree without a box would be taken for a missed one
+            rows = {row[0]: row for row in self.review.rows(*names, where=" OR ".join(wanted))}
+            if tree is not None:
+                rows[tree] = (tree, *(self.review.value(tree, name) for name in names))
+            places = {
+                feature: self.review.filmed_place(feature)
+                for feature, *_, verdict in rows.values()
+                if verdict == schema.ADDED or feature == tree
+            }
+        for feature, tree_id, asset_id, number, verdict in rows.values():
             box = corners.pop(tree_id, None)
-            if box is None and (verdict == schema.ADDED or feature == tree):
-                box = self._box_at(self.frame, self.review.filmed_place(feature))
+            if box is None and feature in places:
+                box = self._box_at(self.frame, places[feature])
             if box is not None:
-                colour = (
-                    DROPPED
-                    if verdict == schema.REJECTED
-                    else WAITING
-                    if verdicts.get(feature, True) is None
-                    else JUDGED
+                waits = not verdict and (
+                    feature in verdicts or isinstance(self.review, CountReview)
                 )
+                colour = DROPPED if verdict == schema.REJECTED else WAITING if waits else JUDGED
                 colour = CURRENT if feature == tree else colour
-                marks.append(Mark(box, colour, str(number or ""), feature))
+                marks.append(Mark(box, colour, str(asset_id or number or ""), feature))
         if isinstance(self.review, CountReview) and self.review.companion is not None:
             for feature, tree_id in self.review.rows(schema.TREE_ID, layer=self.review.companion):
                 if tree_id in corners:
@@ -108,7 +112,7 @@ class Drive:
             earlier = cameras[self._seen_from], sight / np.hypot(*sight)
             place = placing.crossing([earlier, (cameras[frame], self.frames.ray(frame, x, y)[0])])
         place = self._clicked(frame, x, y) if place is None else place
-        self.review.move(tree, self.review.point(place))
+        self.review.move(tree, self.review.point(place), in_frame=True)
         self.stay(frame)
 
     def _clicked(self, frame: int, x: float, y: float) -> np.ndarray:

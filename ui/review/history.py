@@ -9,8 +9,12 @@ from qgis.core import QgsField, QgsGeometry, QgsPointXY, QgsVectorLayer, QgsVect
 from qgis.PyQt.QtCore import QMetaType
 
 from ...core import schema
+from ...core.errors import UserError
 from ...processing_provider.exports.entries import ENTRIES
+from ...processing_provider.plugin_info import tr
 from ..layer_edits import field_index, saving, unfiltered, value_of
+
+SHAPEFILE_BYTES = 254
 
 
 class Change(NamedTuple):
@@ -23,6 +27,8 @@ class Change(NamedTuple):
 
 def save(layer: QgsVectorLayer, changes: Sequence[Change]) -> list[Change]:
     """Save all the changes or none. Returns those that take them back, additions last."""
+    _check_format(layer, changes)
+    selected = layer.selectedFeatureIds()
     adds = any(change.tree is None for change in changes)
     with unfiltered(layer):
         inverse = [_inverse(layer, change) for change in changes if change.tree is not None]
@@ -32,7 +38,28 @@ def save(layer: QgsVectorLayer, changes: Sequence[Change]) -> list[Change]:
             for change in changes:
                 _apply(layer, change)
         added = set(layer.allFeatureIds() if adds else ()) - before
+    if selected and not layer.selectedFeatureIds():  # a GeoJSON layer that gains a field drops it
+        layer.selectByIds([tree for tree in selected if layer.getFeature(tree).isValid()])
     return inverse + [Change(tree, None) for tree in sorted(added)]
+
+
+def _check_format(layer: QgsVectorLayer, changes: Sequence[Change]) -> None:
+    """Refuse what a format would save wrongly without a word."""
+    shifts = any(change.place is not None or change.values is None for change in changes)
+    if shifts and layer.storageType() == "FlatGeobuf":  # which sorts its features in mid-save
+        text = tr(
+            "Trees cannot be moved, added or removed in the FlatGeobuf file “{0}”. Export it to a "
+            "GeoPackage, and review that copy."
+        )
+        raise UserError(text.format(layer.name()))
+    if layer.storageType() == "ESRI Shapefile":
+        texts = (str(value) for change in changes for value in (change.values or {}).values())
+        if long := next((text for text in texts if len(text.encode()) > SHAPEFILE_BYTES), None):
+            text = tr(
+                "This is too long for the shapefile “{0}”. Shorten it, or review the layer as a "
+                "GeoPackage: {1}"
+            )
+            raise UserError(text.format(layer.name(), long))
 
 
 def _inverse(layer: QgsVectorLayer, change: Change) -> Change:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -18,18 +17,27 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from ...core import schema
-from ...core.change.statuses import AUDIT
+from ...core.change.statuses import AUDIT, UPDATED_INVENTORY
 from ...core.frames.store import FOLDER, Frames
-from ...core.storage import home
+from ...core.storage import cache_root, home
 from ...processing_provider.exports.files import save_layer
+from ...processing_provider.inputs.frames import frames_in
+from ...processing_provider.layers.crs import Ground
 from ...processing_provider.layers.destinations import cannot_write
-from ...processing_provider.layers.pictures import linked_file
+from ...processing_provider.layers.pictures import (
+    REVIEWS,
+    copy_into,
+    linked_file,
+    picture_folder,
+    stays_behind,
+    stored_path,
+)
 from ...processing_provider.layers.provenance import Provenance
 from ...processing_provider.layers.table import path_of
 from ...processing_provider.layers.write import Records
-from ..layer_edits import field_index, saving, unfiltered, value_of
+from ..layer_edits import field_index, is_kind, saving, unfiltered, value_of
 
-LINKS = (schema.PHOTO, schema.VIEWS, f"{AUDIT}{schema.PHOTO}")
+Links = dict[tuple[int, str], str]  # by feature and field
 
 
 def is_temporary(layer: QgsVectorLayer) -> bool:
@@ -41,7 +49,7 @@ def is_temporary(layer: QgsVectorLayer) -> bool:
 def reviews_folder() -> Path:
     """Beside the project if that has been saved, else among the plugin's own files."""
     project = QgsProject.instance().absolutePath()
-    return Path(project) / "street-trees-reviews" if project else home() / "reviews"
+    return Path(project) / "street-trees-reviews" if project else home() / REVIEWS
 
 
 def keep(layers: Sequence[QgsVectorLayer], frames: Frames | None, folder: Path | None) -> Path:
@@ -61,9 +69,29 @@ def keep(layers: Sequence[QgsVectorLayer], frames: Frames | None, folder: Path |
     return folder
 
 
+def fetch_pictures(layer: QgsVectorLayer, frames: Frames | None) -> None:
+    """A temporary layer that the user saved still has its pictures and frames in the cache."""
+    if (file := path_of(layer)) is None:
+        return
+
+    def fetched(picture: Path) -> str | None:
+        return stored_path(picture, file) if stays_behind(str(picture.parent), file) else None
+
+    if frames is not None and stays_behind(str(frames.indices[0].parent), file):
+        _keep_frames(frames, picture_folder(file) / FOLDER)
+    with unfiltered(layer):
+        _save_links(layer, _new_links(layer, fetched))
+
+
+def frames_left_behind(tree_ids: Sequence[str], ground: Ground) -> Frames | None:
+    """Those of a temporary count, whose pictures alone were copied beside a saved layer."""
+    folders = [*sorted((home() / REVIEWS).glob("*/photos"), reverse=True), cache_root() / "photos"]
+    return next(filter(None, (frames_in([folder], tree_ids, ground) for folder in folders)), None)
+
+
 def last_folder() -> Path | None:
     """Of the latest review that was kept."""
-    folders = {*reviews_folder().glob("2*"), *(home() / "reviews").glob("2*")}
+    folders = {*reviews_folder().glob("2*"), *(home() / REVIEWS).glob("2*")}
     return max(folders, key=lambda folder: folder.name, default=None)
 
 
@@ -80,14 +108,15 @@ def last_kept() -> list[QgsVectorLayer]:
 
 
 def _keep_layer(layer: QgsVectorLayer, path: Path) -> None:
-    links = _kept_pictures(layer, path)
+    def kept(picture: Path) -> str:
+        return stored_path(copy_into(path.parent / "photos", picture), path)
+
+    links = _new_links(layer, kept)
     save_layer(_with_ids(layer, path.stem), path)
     metadata, selected = layer.metadata(), layer.selectedFeatureIds()
     layer.setDataSource(str(path), layer.name(), "ogr", QgsDataProvider.ProviderOptions())
     layer.setMetadata(metadata)
-    with saving(layer):
-        for (feature, name), link in links.items():
-            layer.changeAttributeValue(feature, field_index(layer, name), link)
+    _save_links(layer, links)
     layer.saveDefaultMetadata()
     save_style = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)
     save_style("Street Trees", layer.name(), True, "")
@@ -109,34 +138,35 @@ def _with_ids(layer: QgsVectorLayer, name: str) -> QgsVectorLayer:
     return Records(fields, layer.wkbType(), layer.crs(), layer.featureCount(), rows).in_memory(name)
 
 
-def _kept_pictures(layer: QgsVectorLayer, path: Path) -> dict[tuple[int, str], str]:
-    """Copy a layer's pictures out of the cache. Returns each feature's new link."""
+def _new_links(layer: QgsVectorLayer, link_to: Callable[[Path], str | None]) -> Links:
+    """Those that `link_to` changes. An updated inventory's own fields are not ours to change."""
 
-    def kept(link: str) -> str:
+    def renewed(link: str) -> str:
         picture = linked_file(link, layer)
-        if not picture.is_file():
-            return link
-        _copy(picture, path.parent / "photos" / picture.name)
-        return f"photos/{picture.name}"
+        return (link_to(picture) if picture.is_file() else None) or link
 
+    is_updated = is_kind(layer, UPDATED_INVENTORY)
+    names = [AUDIT + schema.PHOTO] if is_updated else [schema.PHOTO, schema.VIEWS]
     return {
-        (feature.id(), name): "|".join(map(kept, links.split("|")))
+        (feature.id(), name): new
         for feature in layer.getFeatures()
-        for name in LINKS
-        if isinstance(links := value_of(feature, name), str)
+        for name in names
+        if isinstance(old := value_of(feature, name), str)
+        and (new := "|".join(map(renewed, old.split("|")))) != old
     }
 
 
+def _save_links(layer: QgsVectorLayer, links: Links) -> None:
+    if links:
+        with saving(layer):
+            for (feature, name), link in links.items():
+                layer.changeAttributeValue(feature, field_index(layer, name), link)
+
+
 def _keep_frames(frames: Frames, folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
     for file in map(Path, {*frames.shots.picture, *frames.indices}):
-        if file.is_file():
-            _copy(file, folder / file.name)
-
-
-def _copy(file: Path, copy: Path) -> None:
-    if not copy.exists():
-        shutil.copyfile(file, copy)
+        if not (folder / file.name).exists():
+            copy_into(folder, file)
 
 
 def _unused(path: Path) -> Path:

@@ -167,8 +167,11 @@ class ReviewPanel(QgsDockWidget):
         if self.session is None:
             display.show_nothing(self.form)
         else:
-            self.session.follow_selection()
-            display.show(self.form, self.session)
+            try:
+                self.session.follow_selection()
+                display.show(self.form, self.session)
+            except UserError as error:  # such as a layer without a CRS
+                self.form.say(str(error))
         self.map.mark(
             *(self.session.subject if self.session and self.isVisible() else (None, None))
         )
@@ -213,11 +216,14 @@ class ReviewPanel(QgsDockWidget):
 
     def _find_siblings(self, layers: list[Any], session: Session) -> None:
         review = session.review
+        followers = review.followers()
         if review.companion is None:
-            review.companion = made_with(review.trees, review.POINTS, layers)
+            review.use_companion(made_with(review.trees, review.POINTS, layers))
             self._watch(review.companion)
         if review.segments is None:
             review.use_segments(made_with(review.trees, review.LINES, layers))
+        if review.followers() != followers:
+            review.catch_up()
 
     def _open(self, trees: QgsVectorLayer | None) -> None:
         self.map.stop_asking()

@@ -17,6 +17,7 @@ from ...core import schema
 from ...core.change.statuses import FILMED_AT
 from ...core.errors import UserError
 from ...core.frames.store import Frames
+from ...core.review.carry_over import CLEARED, DBH_NOTE
 from ...processing_provider.inputs.frames import frames_of, picture_files
 from ...processing_provider.layers.crs import WGS84, Ground
 from ...processing_provider.layers.table import path_of
@@ -39,6 +40,7 @@ class Review:
         self.companion: QgsVectorLayer | None = None  # of the kind POINTS
         self.ground = Ground(QgsProject.instance().transformContext())
         self.kept_in: Path | None = None  # the folder to which temporary layers were saved
+        self._has_own_pictures = False
         self._undo: list[list[Change]] = []
         self._undo_of: list[list[str | None]] = []  # the `tree_id` of each change
         self._verdicts: dict[int, str | None] | None = None
@@ -75,16 +77,24 @@ class Review:
         """Let these lines follow the corrections."""
         self.segments = layer
 
+    def use_companion(self, layer: QgsVectorLayer | None) -> None:
+        self.companion = layer
+
+    def catch_up(self) -> None:
+        """Let the other layers follow what was reviewed while they were not open."""
+        raise NotImplementedError
+
     def accept(self, tree: int) -> None:
         self.save(self.verdict_changes(tree, stands=True))
 
     def reject(self, tree: int) -> None:
         self.save(self.verdict_changes(tree, stands=False))
 
-    def move(self, tree: int, point: QgsPointXY) -> None:
-        self.save([self.movement(tree, point)])
+    def move(self, tree: int, point: QgsPointXY, in_frame: bool = False) -> None:
+        self.save([self.movement(tree, point, in_frame)])
 
-    def movement(self, tree: int, point: QgsPointXY) -> Change:
+    def movement(self, tree: int, point: QgsPointXY, in_frame: bool = False) -> Change:
+        """A point found `in_frame` has the error of the drive's GPS."""
         return Change(tree, {}, point)
 
     def add(self, point: QgsPointXY, values: Mapping[str, Any] | None = None) -> int | None:
@@ -98,6 +108,7 @@ class Review:
         values = {name: new for name, new in entries.items() if new != self.value(tree, name)}
         if schema.DBH_CM in values:
             values[schema.DBH_ERROR_CM] = None  # which tells an entered diameter from a measured
+            values[DBH_NOTE] = None if values[schema.DBH_CM] else CLEARED
         return [Change(tree, values)] if values else []
 
     def save(self, changes: Sequence[Change]) -> int | None:
@@ -162,7 +173,8 @@ class Review:
         with unfiltered(self.trees):
             filmed = self.filmed_trees()
         ids, links = [tree_id for tree_id, _ in filmed], [link for _, link in filmed]
-        return frames_of(ids, _picture_files(links, self.trees), path_of(self.trees), self.ground)
+        own = frames_of(ids, _picture_files(links, self.trees), path_of(self.trees), self.ground)
+        return own or (keeping.frames_left_behind(ids, self.ground) if any(ids) else None)
 
     def filmed_trees(self) -> list[tuple[str, str]]:
         """The `tree_id` and `photo` of the trees whose frames are shown."""
@@ -219,6 +231,9 @@ class Review:
         present = [layer for layer in layers if layer is not None]
         if temporary := list(filter(keeping.is_temporary, present)):
             self.kept_in = keeping.keep(temporary, self.frames, self.kept_in)
+        if not self._has_own_pictures and self.kept_in is None:
+            keeping.fetch_pictures(self.trees, self.frames)
+        self._has_own_pictures = True
 
 
 def _picture_files(links: Sequence[str | None], layer: QgsVectorLayer) -> list[str]:

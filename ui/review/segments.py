@@ -32,6 +32,13 @@ def follow(trees: QgsVectorLayer, segments: QgsVectorLayer) -> None:
         save_columns(points, [Column(schema.CATEGORY, "", category)])
 
 
+def lag(trees: QgsVectorLayer, segments: QgsVectorLayer) -> bool:
+    """Whether the segments' counts are other than those of the trees as they are now."""
+    with unfiltered(trees), unfiltered(segments):
+        _, lines, fields, _ = _recount(trees, segments)
+        return bool((np.nan_to_num(lines.numbers(schema.TREES)) != fields[schema.TREES]).any())
+
+
 def saw(segments: QgsVectorLayer, place: np.ndarray, ground: Ground) -> bool:
     """Whether a place, in ground metres, is on a roadside that these segments surveyed."""
     with unfiltered(segments):

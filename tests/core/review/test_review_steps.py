@@ -67,6 +67,13 @@ def test_verdicts_follow_their_trees_when_a_corrected_clock_moves_the_whole_row(
     assert (carried.rows[3]["note"], renamed["new3"], carried.xy[3, 0]) == ("A pole", "old3", 40)
 
 
+def test_an_added_tree_swallows_no_other_tree_of_the_moment_of_its_click():
+    earlier, recount = counted(ROW[:3].copy(), "old"), counted(ROW[:3], "new")
+    earlier.xy[2] = 20, -12
+    earlier.rows[2].update(review="added", side=None)
+    assert carry_over(earlier, recount)[0].xy[2:].tolist() == [[20, 0], [20, -12]]
+
+
 @given(st.integers(0, 999))
 def test_no_verdict_or_note_is_lost_or_doubled_in_a_recount(seed):
     rng = np.random.default_rng(seed)
