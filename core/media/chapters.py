@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -73,6 +73,7 @@ class Adjusted:
     source: FrameSource
     times: np.ndarray
     upside_down: bool = False  # the camera was, so its pictures are turned back
+    mirrored: bool = False  # likewise
 
     @property
     def name(self) -> str:
@@ -93,7 +94,7 @@ class Adjusted:
 
     @property
     def fingerprint(self) -> str:
-        return f"turned{self.source.fingerprint}" if self.upside_down else self.source.fingerprint
+        return "turned" * self.upside_down + "mirrored" * self.mirrored + self.source.fingerprint
 
     def key(self, frame: int) -> int | str:
         return self.source.key(frame)
@@ -104,8 +105,9 @@ class Adjusted:
     def read(
         self, frames: Iterable[int], size: tuple[int, int] | None = None
     ) -> Iterator[tuple[int, np.ndarray]]:
+        down, across = (-1) ** self.upside_down, (-1) ** (self.upside_down != self.mirrored)
         for index, rgb in self.source.read(frames, size):
-            yield index, np.ascontiguousarray(rgb[::-1, ::-1]) if self.upside_down else rgb
+            yield index, np.ascontiguousarray(rgb[::down, ::across])
 
     def parts(self) -> Sequence[FrameSource]:
         return self._parts
@@ -115,7 +117,7 @@ class Adjusted:
         if len(self.source.parts()) == 1:
             return [self]
         return [
-            Adjusted(part, self.times[first + own] - self.times[first], self.upside_down)
+            replace(self, source=part, times=self.times[first + own] - self.times[first])
             for part, first, own in by_part(self.source, np.arange(len(self.times)))
             if len(own)
         ]

@@ -31,7 +31,7 @@ from .mapping.odometry.feature_tracks import FeatureTracks, far_apart
 from .mapping.odometry.matcher import open_matcher
 from .visibility import clear_halves, thumbnail
 
-VERSION = 3  # raise it whenever a detector file would give another record for a frame
+VERSION = 4  # raise it whenever a detector file would give another record for a frame
 WEAKEST = 0.5  # of the detector's threshold: weak boxes bridge the gaps in a track
 LONGEST_SIDE = 4096  # pixels, of the pictures that are looked at
 BATCH, BATCH_PIXELS = 8, 17_000_000  # the most in a batch, of which two are held at once
@@ -103,7 +103,7 @@ def scan_captures(
         streams.append(replace(stream, detections=seen, features=features))
     if not any(len(stream.detections.time) > 1 for stream in streams):
         raise UserError(
-            "The pictures show no street: the camera was covered, dazzled or in the dark."
+            "The pictures show no street: the camera was covered, blurred, dazzled or in the dark."
         )
     return with_streams(captures, streams)
 
@@ -201,8 +201,8 @@ def _warn_of_blindness(
     blind = np.array([not look.clear for look in looks.values()], bool)
     if (metres := strides[blind[1:]].sum()) > 10:
         progress.warn(
-            f"The camera of {stream.name} is covered, dazzled or in the dark along {metres:.0f} m, "
-            "which are left unsurveyed."
+            f"The camera of {stream.name} is covered, blurred, dazzled or in the dark along "
+            f"{metres:.0f} m, which are left unsurveyed."
         )
 
 

@@ -18,6 +18,8 @@ class VisibilityParameters:
     least_cells: float = 0.3  # share of such cells in a half that can see
     darkest: float = 18.0  # a cell whose mean is lower shows lamps at most
     brightest: float = 245.0
+    noise: float = 0.5  # of a sensor and of compression, which pass for fine detail
+    least_sharpness: float = 0.27  # sharp pictures have over 0.32; here half the trunks are lost
     # What an upright street picture typically has, and how much of both makes a verdict.
     sky_blue: float = 60.0  # more blue at the top than at the bottom
     foreshortening: float = 0.15  # log ratio by which edges lie flatter at the bottom
@@ -39,22 +41,34 @@ def thumbnail(rgb: np.ndarray) -> np.ndarray:
 def clear_halves(small: np.ndarray) -> int:
     """The halves of a `thumbnail` that show a scene round the horizon, as LEFT and RIGHT bits.
 
-    A covered, dazzled or dark half has no detail there. Its top and bottom may still bear a
-    timestamp or a bonnet.
+    A covered, dazzled or dark half has no detail there, and a misted or unfocused one no fine
+    detail. Its top and bottom may still bear a timestamp or a bonnet.
 
     >>> scene = np.random.default_rng(0).uniform(0, 255, (90, 160, 3)).astype(np.float32)
     >>> scene[:, 80:] = 0
     >>> clear_halves(scene) == LEFT
     True
     """
-    band = cv2.resize(small.mean(axis=2), (64, 36), interpolation=cv2.INTER_AREA)[9:27]
+    grey = small.mean(axis=2)
+    band = cv2.resize(grey, (64, 36), interpolation=cv2.INTER_AREA)[9:27]
     cells = band.reshape(3, 6, 2, 4, 8).transpose(2, 0, 3, 1, 4).reshape(2, 12, -1)
     # A finger or a glare is a smooth slope, so detail is measured between neighbouring pixels.
     detail = np.abs(np.diff(cells.reshape(2, 12, 6, 8), 2)).mean(axis=(2, 3))
     lit = (cells.mean(axis=2) > VISIBILITY.darkest) & (cells.mean(axis=2) < VISIBILITY.brightest)
     shows = lit & (cells.std(axis=2) > VISIBILITY.least_contrast) & (detail > 1)
-    left, right = shows.mean(axis=1) >= VISIBILITY.least_cells
+    sharp = [_sharpness(half) >= VISIBILITY.least_sharpness for half in np.hsplit(grey[22:68], 2)]
+    left, right = (shows.mean(axis=1) >= VISIBILITY.least_cells) & sharp
     return (LEFT if left else 0) | (RIGHT if right else 0)
+
+
+def _sharpness(grey: np.ndarray) -> float:
+    """Detail of one pixel over that of three, down or across: speed blurs only one of the two."""
+
+    def detail(rows: np.ndarray, step: int) -> float:
+        return np.abs(rows[2 * step :] - 2 * rows[step:-step] + rows[: -2 * step]).mean()
+
+    noise = VISIBILITY.noise
+    return max((detail(rows, 1) - noise) / (detail(rows, 3) + 1e-6) for rows in (grey, grey.T))
 
 
 def upright_cues(small: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def upright(stream: CameraStream, progress: Progress = SILENT) -> CameraStream:
         return stream
     how = "hung upside down" if hung else f"was tilted by {np.hypot(pitch, roll):.0f}°"
     progress.info(f"{stream.name}: the camera {how}, and its panoramas are levelled.")
-    return replace(stream, source=Levelled(source, source.times, bool(hung), (pitch, roll)))
+    return replace(stream, source=Levelled(source, source.times, bool(hung), tilt=(pitch, roll)))
 
 
 def _mounting(panoramas: list[np.ndarray]) -> np.ndarray:

@@ -62,6 +62,18 @@ class Agreement:
         turning = np.where(possible, turning, np.nan)
         return cls(motion.take(sample), route.time, speed, turning, _cornering(route))
 
+    def unsigned(self) -> Agreement:
+        """Without the difference between left and right."""
+        motion = replace(self.motion, turning=np.abs(self.motion.turning))
+        return replace(self, motion=motion, turning=np.abs(self.turning))
+
+    def turns_the_other_way(self, start: float) -> bool:
+        """Whether the pictures turn left at the track's right turns, and right at its left ones."""
+        speed, turning = (self._at(v, np.array([start]))[0] for v in (self.speed, self.turning))
+        clear = (speed > AGREEMENT.driving_speed) & (np.abs(turning) > AGREEMENT.clear_turn)
+        gain = self.motion.turning[clear] / turning[clear]
+        return bool((gain < -0.5).sum() > max(1, 3 * (gain > 0.5).sum()))
+
     def during(self, chosen: np.ndarray) -> Agreement:
         return replace(self, motion=self.motion.take(chosen))
 

@@ -17,7 +17,7 @@ from ...telemetry.trajectory import Trajectory
 from ..capture import CameraStream, Capture
 from .blind import reversals, turned_away
 from .egomotion import Motion
-from .facing import find_facing
+from .facing import find_facing, unmirrored
 from .tracks import apart_m, fullest_first, trajectory_of
 
 LEAST_DRIVE_M = 3.0
@@ -85,7 +85,8 @@ def _capture(rig: list[CameraStream], projections: LocalProjections, progress: P
         route = trajectory_of(fixes, projections)
     except UserError:  # too few fixes, as of a lone photo
         route = Trajectory(np.zeros(1), np.zeros((1, 2)), np.zeros(1), np.zeros(1))
-    streams = _with_facings([s for s in rig if _moves(s, route, progress)], progress)
+    streams = [unmirrored(s, route, progress) for s in rig if _moves(s, route, progress)]
+    streams = _with_facings(streams, progress)
     for stream in streams:
         _warn_of_gaps(stream, route, progress)
     motion = next(filter(None, map(_motion, streams)), None)

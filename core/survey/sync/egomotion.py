@@ -52,6 +52,11 @@ class Motion:
     unit_m: float = np.nan  # the m/s that a speed of 1 is, from the usual height,
     unit_sigma: float = np.nan  # and the standard error of its logarithm
 
+    @property
+    def may_be_mirrored(self) -> bool:
+        """Many rear cameras record as a mirror shows."""
+        return bool(np.cos(self.yaw) < -abs(np.sin(self.yaw)))
+
     def take(self, chosen: np.ndarray) -> Motion:
         series = {f.name: getattr(self, f.name) for f in fields(self)}
         return replace(self, **{name: v[chosen] for name, v in series.items() if np.ndim(v)})

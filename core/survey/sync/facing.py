@@ -1,4 +1,4 @@
-"""Which way each video's camera faces and which way up it is, from its pictures."""
+"""Which way each video's camera faces and which way round it is, from its pictures."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from ...compute.parallel import parallel_map
 from ...errors import UserError
 from ...media.chapters import Adjusted
 from ...progress import SILENT, Progress
+from ...telemetry.trajectory import Trajectory
 from ..capture import CameraStream
 from ..visibility import is_upside_down
+from .agreement import Agreement
 from .egomotion import Motion, estimate_motion
 from .optical_flow import probe_flow
 
@@ -31,6 +33,19 @@ def with_motion(
             stream, flow = replace(stream, source=upright), flow.turned()
         result.append(replace(stream, motion=estimate_motion(flow, stream.camera)))
     return result
+
+
+def unmirrored(stream: CameraStream, route: Trajectory, progress: Progress) -> CameraStream:
+    """With left and right as they really are."""
+    motion = stream.motion
+    if stream.all_round or motion is None or not motion.may_be_mirrored:
+        return stream
+    if not Agreement.between(motion, route).turns_the_other_way(stream.offset_s):
+        return stream
+    progress.info(f"{stream.name} was filmed mirrored, and is turned back.")
+    source = Adjusted(stream.source, stream.source.times, mirrored=True)
+    motion = replace(motion, turning=-motion.turning, yaw=-motion.yaw)
+    return replace(stream, source=source, motion=motion)
 
 
 def nearest_facing(yaw: float) -> str:

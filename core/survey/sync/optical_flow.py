@@ -13,7 +13,7 @@ from ...media.video import fitted, nearest
 from ...progress import SILENT, Progress
 from ..visibility import clear_halves, thumbnail, upright_cues
 
-VERSION = 3  # raise it whenever a pair of frames would give other figures
+VERSION = 4  # raise it whenever a pair of frames would give other figures
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,8 @@ def _agreements(rig: Sequence[CameraStream], route: Trajectory) -> list[Agreemen
                 np.nan if stream.all_round and not stream.source.stills else 0
             )
             shifted = replace(motion, time=motion.time + later_s, turning=turning)
-            agreements.append(Agreement.between(shifted, route))
+            agreement = Agreement.between(shifted, route)
+            agreements.append(agreement.unsigned() if motion.may_be_mirrored else agreement)
     return agreements
 
 

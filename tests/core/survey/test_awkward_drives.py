@@ -1,11 +1,18 @@
 """Drives as they really come: in odd files, and with the camera covered, turned or reversing."""
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from simulation.render import film
+from simulation.sample import save_drive
+from simulation.street import RIGHT, make_street
+from simulation.trip import gps_fixes, make_trip
+from streettrees.cameras.camera import Camera
 from streettrees.cameras.lenses import LENSES
+from streettrees.cameras.model import CameraModel
 from streettrees.errors import UserError
 from streettrees.survey.counting import count_trees
 from streettrees.survey.frame_choice import STEP_M, choose_frames
@@ -124,6 +131,24 @@ def test_an_upside_down_camera_is_turned_back(scene, tmp_path):
     assert survey.facings == ["right"]
 
 
+@pytest.mark.parametrize("across", [1, -1], ids=["as it is", "mirrored"])
+def test_a_rear_camera_is_turned_back_if_it_is_mirrored(tmp_path, across):
+    rng = np.random.default_rng(2)
+    street = make_street(rng, 150, {RIGHT: 10}, corners=1)
+    trip = make_trip(rng, street.centre, 10, stops={}, fps=FPS)
+    pictures = list(film(rng, street, trip, CameraModel.nominal(Camera("rear")), (320, 180)))
+    files = save_drive(
+        tmp_path / "a",
+        [rgb[:, ::across] for rgb in pictures],
+        FPS,
+        *gps_fixes(rng, trip, 1, 1, 0.2),
+    )
+    ((stream,),) = (capture.streams for capture in captures_of([files[0]], files[1]))
+    ((_, first),) = stream.source.read([0])
+    assert np.abs(first.astype(int) - pictures[0]).mean() < 8
+    assert (stream.camera.facing, stream.clock_sigma_s < 1) == ("rear", True)
+
+
 def test_reversing_surveys_the_road_once(scene, tmp_path):
     frames = np.r_[:50, [50] * 5, 50:25:-1, [25] * 5, 25 : len(scene.pictures)]
     survey = count_trees(*replayed(scene, tmp_path, frames))
@@ -147,6 +172,7 @@ def blocked(kind, picture):
     spoilt = {
         "covered": 0 * picture,
         "finger": glow + 0 * picture,
+        "misted": cv2.GaussianBlur(picture, (0, 0), picture.shape[1] / 100),
         "dazzled": 250 + picture / 60,
         "dark": picture / 16 + rng.uniform(0, 12, picture.shape),
     }[kind].astype(np.uint8)
@@ -154,10 +180,17 @@ def blocked(kind, picture):
     return spoilt
 
 
-@pytest.mark.parametrize("kind", ["covered", "finger", "dazzled", "dark"])
+@pytest.mark.parametrize("kind", ["covered", "finger", "misted", "dazzled", "dark"])
 def test_a_blocked_picture_is_known(scene, kind):
     assert not any(clear_halves(thumbnail(blocked(kind, rgb))) for rgb in scene.pictures[::8])
     assert all(clear_halves(thumbnail(rgb)) for rgb in scene.pictures)
+
+
+def test_real_streets_are_clear_until_they_are_blurred(data):
+    pictures = [cv2.imread(str(path)) for path in sorted((data / "trunks/images").iterdir())[::10]]
+    small = [cv2.resize(rgb, (640, 360), interpolation=cv2.INTER_AREA) for rgb in pictures]
+    assert all(clear_halves(thumbnail(cv2.blur(rgb, (8, 1)))) for rgb in small)  # by speed
+    assert not any(clear_halves(thumbnail(cv2.GaussianBlur(rgb, (0, 0), 10))) for rgb in small)
 
 
 def test_road_that_the_camera_could_not_see_is_unsurveyed(scene, tmp_path):
