@@ -8,6 +8,7 @@ from ..geometry.linear_referencing import LinePositions, Lines
 from ..geometry.shapes import Shapes
 from ..progress import SILENT, Progress
 from ..streets.coverage import BOTH, STEP_M, Coverage, Surveyed
+from ..streets.map_matching import MatchedRoute
 from .statuses import LOST, NEW, STATUSES
 
 
@@ -19,7 +20,7 @@ def compared_length(
     line, along = lines.stations(STEP_M) if routes else (np.arange(len(lines)), lines.length / 2)
     shared = np.full(len(line), BOTH)
     for route in routes:
-        shared &= Coverage(lines, route, progress).sides(line, along)
+        shared &= Coverage(lines, MatchedRoute(lines, route).route(), progress).sides(line, along)
     step = (lines.length / np.bincount(line, minlength=len(lines)).clip(1))[line]
     return np.bincount(streets.owner[line], np.where(shared > 0, step, 0), streets.count)
 

@@ -143,7 +143,7 @@ def _on_shared_roadsides(
     """Else the rows on opposite sides of an avenue would pass for one row and a GPS offset."""
     if before.route is None or after.route is None:
         return before, after
-    reach = max_distance + drift.MAX_OFFSET_M
+    reach = max_distance + drift.GPS.reach_m
     earlier = views.shared(before.xy, before.route, after.route, reach, progress)
     later = views.shared(after.xy, after.route, before.route, reach, progress)
     return replace(before, xy=earlier), replace(after, xy=later)
@@ -153,7 +153,7 @@ def _aligned(
     survey: Survey, other: Survey, route: Surveyed | None, reach: float, progress: Progress
 ) -> _Trees:
     row = np.flatnonzero(np.isfinite(survey.xy).all(axis=1))
-    search_m = reach + drift.MAX_OFFSET_M
+    search_m = reach + drift.GPS.reach_m
     along, left = views.on_route(survey.xy[row], route, search_m, progress.part(0, 0.1))
     order = np.lexsort([*survey.xy[row].T, along, left])
     row, along, left = row[order], along[order], left[order]
@@ -195,7 +195,7 @@ def _astray(
 
     def misplaced(trees: _Trees, matched: np.ndarray) -> np.ndarray:
         """As by a wrong clock: further than `drift` can mend, and too few have a partner."""
-        loose = 2 * trees.points.error_m > drift.MAX_OFFSET_M
+        loose = 2 * trees.points.error_m > drift.GPS.reach_m
         compared = loose & (trees.margin >= 0)
         return loose & (compared[matched].sum() < FEWEST_PARTNERED * compared.sum())
 
@@ -245,7 +245,7 @@ def _adrift(trees: _Trees, absent: _Absent, other: Survey) -> np.ndarray:
         return absent.tree[:0]
     unsure = absent.tree[~trees.aligned[absent.tree]]
     _, apart = nearest(trees.points.xy[unsure], other.xy, 1)
-    return unsure[apart[:, 0] <= 2 * drift.PRIOR_SIGMA_M]
+    return unsure[apart[:, 0] <= 2 * drift.GPS.sigma_m]
 
 
 def _looked_at(

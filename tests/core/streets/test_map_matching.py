@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streettrees.change.by_street import compared_length
 from streettrees.geometry.linear_referencing import Lines
 from streettrees.streets import map_matching
 from streettrees.streets.density_index import street_index
@@ -41,6 +42,11 @@ def test_a_route_and_its_trees_do_not_hop_to_a_parallel_street(metres, window, m
         (1000, 2, 45, 25),
         (1000, 0, 0, 0),
     ]
+
+
+def test_two_drives_are_compared_on_the_street_that_both_followed():
+    routes = [drive(ELM, northwards(metres)) for metres in (0, 16)]
+    assert compared_length(lines(ELM, OAK), routes) == pytest.approx([1000, 0])
 
 
 def test_an_inventorys_trees_stay_where_they_are():
