@@ -18,6 +18,7 @@ from ..core.streets.segments import MEDIAN
 from ..core.streets.setback import ROW_DISTANCE_M
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs import streets as street_inputs
+from ..processing_provider.inputs.counted_trees import are_counted
 from ..processing_provider.inputs.inventory import (
     Inventory,
     inventory_outputs,
@@ -167,7 +168,7 @@ class DensityIndex(Tool):
             limits = street_inputs.class_limits(job["STREETS"])
         job.record("LIMITS", limits_text(limits))
         rows = read_inventory(job)
-        from_drive = street_inputs.are_counted(rows.layer)
+        from_drive = are_counted(rows.layer)
         in_park = rows.living & (False if job["PARK_TREES"] else rows.in_park)
         candidates = rows.living & ~in_park
         index = street_index(

@@ -24,6 +24,7 @@ from ..processing_provider.inputs import answers as answer_inputs
 from ..processing_provider.inputs import cells as cell_inputs
 from ..processing_provider.inputs import paper_settings as paper_inputs
 from ..processing_provider.inputs import photos as photo_inputs
+from ..processing_provider.inputs.counted_trees import are_counted
 from ..processing_provider.inputs.photos import PhotoTrees
 from ..processing_provider.job import Job
 from ..processing_provider.layers.write import Column
@@ -149,7 +150,7 @@ def _adaptive(
         trees.vectors,
         job.ground.to_lonlat(xy),
         default_encoder=trees.recipe == DEFAULT_RECIPE,
-        from_street=trees.features.are(schema.COUNTED_TREES),
+        from_street=are_counted(trees.features),
         progress=progress.part(0, 0.7),
     )
     found = estimate(appearances, xy, cells, answers, progress.part(0.7, 1))

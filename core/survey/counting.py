@@ -33,7 +33,7 @@ from .sync.edits import check_unbroken
 from .sync.tracks import read_tracks, with_fixes
 from .tables import diameter_fields, fields_of, other_views
 
-VERSION = 3  # of the counting method: raise it whenever the same imagery would give other trees
+VERSION = 4  # of the counting method: raise it whenever the same imagery would give other trees
 VIEWS = 3  # pictures of each tree, at most
 
 Files = Union[str, Path, Sequence[Union[str, Path]]]

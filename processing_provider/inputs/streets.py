@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 from qgis.core import QgsFeatureRequest, QgsVectorLayer
 
 from ...core import schema
-from ...core.change.statuses import COMPARED_TREES
 from ...core.errors import UserError
 from ...core.inventory import osm
 from ...core.inventory.taxa import Taxa
@@ -17,11 +15,11 @@ from ...core.streets import kinds
 from ...core.streets.categories import limits_text, parse_limits
 from ...core.streets.coverage import Surveyed
 from ...core.streets.density_index import StreetIndex, Streets
-from ..layers.provenance import Provenance
 from ..layers.read import Features
 from ..layers.table import find_field
 from ..layers.write import Column
 from ..plugin_info import tr
+from .counted_trees import are_counted
 
 # Whole names come first: a layer with both may keep "Elm" of "Elm St" in `street_name`.
 NAME_FIELDS = (
@@ -31,12 +29,6 @@ NAME_FIELDS = (
     *("nom_voie", "nom_rue", "libelle", "nom_carrer", "nom_via", "calle", "nome", "namn", "navn"),
 )
 LIMITS = "limits"
-# Inventories have fields of these names too, but not with such values.
-COUNTED_VALUES = {
-    schema.TREE_ID: r"t(?!\d+$)[0-9a-f]{9}",
-    schema.COUNTER: r"[a-z]+-\d+/[0-9a-f]{12}",
-}
-MEASURED_TREES = schema.LayerKind(schema.POINTS, (schema.OFFSET_M, schema.ERROR_M))
 ALIASES = {
     "trees": tr("Trees"),
     "trees_left": tr("Trees on the left"),
@@ -124,20 +116,6 @@ def read_surveyed(lines: Features) -> Surveyed:
         return Surveyed(lines.shapes, lines.texts(schema.SEEN))
     sides = lines.numbers(schema.SIDES) if lines.find(schema.SIDES) else np.full(len(lines), 2)
     return Surveyed(lines.shapes, np.select([sides == 0, sides == 1], ["", "right"], "both"))
-
-
-def are_counted(trees: Features) -> bool:
-    """Whether these are a drive's trees, by any trace of the count that the layer has kept."""
-    if trees.are(schema.COUNTED_TREES) or trees.are(MEASURED_TREES):
-        return True
-    if trees.are(COMPARED_TREES):  # which keep the count's ids
-        return False
-    for name, pattern in COUNTED_VALUES.items():
-        texts = trees.sample[field] if (field := trees.find(name)) else []
-        if 2 * sum(bool(re.fullmatch(pattern, text)) for text in texts) > len(texts):
-            return True
-    made = Provenance.of(trees.layer)
-    return made is not None and made.tool == "counttrees"
 
 
 def route_of(trees: Features, lines: Features | None) -> Surveyed | None:

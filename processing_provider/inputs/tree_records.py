@@ -15,6 +15,7 @@ from ...core.change import statuses
 from ...core.inventory.sizes import UnknownUnit
 from ...core.photos.paths import SUFFIXES
 from ..job import Job
+from .counted_trees import are_counted
 from .frames import picture_files
 from .inventory import Inventory
 
@@ -35,7 +36,7 @@ class TreeRecords:
         self.kind = INVENTORY
         if self.is_updated or self.layer.are(statuses.COMPARED_TREES):
             self.kind = COMPARISON
-        elif self.layer.are(schema.COUNTED_TREES):
+        elif are_counted(self.layer):
             self.kind = COUNT
 
     def field(self, name: str) -> str | None:
