@@ -16,7 +16,7 @@ from ..core.diversity.settings import Settings
 from ..core.diversity.vectors import sums_by
 from ..core.errors import UserError
 from ..core.geometry.shapes import Shapes
-from ..core.inventory.taxa import Taxa
+from ..core.inventory.names.taxa import Taxa
 from ..core.pretrained.model_folders import DEFAULT_ENCODER, DEFAULT_RECIPE, PAPER_ENCODER
 from ..core.progress import Progress
 from ..processing_provider import parameters as p

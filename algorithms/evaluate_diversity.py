@@ -11,7 +11,7 @@ from qgis.core import Qgis
 from ..core.diversity.evaluation import evaluate
 from ..core.diversity.metrics import Comparison
 from ..core.diversity.reports import LABELS, write_evaluation
-from ..core.inventory.taxa import Taxa, at_rank
+from ..core.inventory.names.taxa import Taxa, at_rank
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs import cells as cell_inputs
 from ..processing_provider.inputs import photos as photo_inputs

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.diversity.indices import describe
 from ..core.errors import UserError
-from ..core.inventory.taxa import Taxa, whole_name
+from ..core.inventory.names.taxa import Taxa, whole_name
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs import cells as cell_inputs
 from ..processing_provider.inputs.inventory import (

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.diversity.reports import LABELS, write_tuning
 from ..core.diversity.settings import write_settings
 from ..core.errors import UserError
-from ..core.inventory.taxa import Taxa, at_rank
+from ..core.inventory.names.taxa import Taxa, at_rank
 from ..core.pretrained.model_folders import PAPER_ENCODER
 from ..processing_provider import parameters as p
 from ..processing_provider.inputs import cells as cell_inputs

@@ -15,7 +15,7 @@ from osgeo import gdal
 from qgis.core import QgsVectorLayer
 
 from scripts.qgis_session import run, start
-from streettrees.inventory.genera import GENERA
+from streettrees.inventory.names.genera import GENERA
 
 from .forests import planted
 from .harness import print_table, seconds

@@ -17,9 +17,9 @@ from pathlib import Path
 
 import numpy as np
 
+from streettrees.inventory.names.taxa import Taxa
 from streettrees.inventory.reading import LIVING, Choices, Reading
 from streettrees.inventory.table import sample_rows
-from streettrees.inventory.taxa import Taxa
 
 from .harness import print_table
 

@@ -25,7 +25,7 @@ def measure(trees: int, known: float) -> list[object]:
     from qgis.core import QgsProject, QgsVectorLayer
 
     from street_trees.ui.naming.panel import NamingPanel
-    from streettrees.inventory.genera import GENERA
+    from streettrees.inventory.names.genera import GENERA
 
     rng = np.random.default_rng(0)
     forest = planted(trees, 40, rng)

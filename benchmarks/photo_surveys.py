@@ -31,7 +31,7 @@ from streettrees.diversity.settings import Settings
 from streettrees.diversity.vectors import canonical_places
 from streettrees.embedding.downloads import download
 from streettrees.embedding.embed import embed_photos
-from streettrees.inventory.taxa import Taxa
+from streettrees.inventory.names.taxa import Taxa
 from streettrees.pretrained.model_folders import DEFAULT_ENCODER
 
 from .harness import DATA, print_table

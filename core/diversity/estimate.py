@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import schema
-from ..inventory.taxa import Taxa
+from ..inventory.names.taxa import Taxa
 from ..progress import SILENT, Progress
 from .adaptive.pseudo_taxa import relative_appearances
 from .appearances import Appearances, Scale

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..inventory.taxa import Taxa
+from ..inventory.names.taxa import Taxa
 
 SAMPLE = 10  # `shannon_std` is the expected Shannon index of this many of a cell's trees
 BREAKS = (1.0, 1.4, 1.7, 1.9)  # where each of its classes after the first begins

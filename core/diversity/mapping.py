@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..inventory.taxa import Taxa
+from ..inventory.names.taxa import Taxa
 from .cells import Cells
 from .indices import SAMPLE, Tally, largest_values
 

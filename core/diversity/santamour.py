@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..inventory.taxa import Taxa
+from ..inventory.names.taxa import Taxa
 from ..progress import SILENT, Progress
 from .cells import Cells
 from .indices import SAMPLE, Tally

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..inventory.genera import english_name
+from ..inventory.names.genera import english_name
 from ..report.page import Html, show, table, tag
 from ..streets.categories import BREAKS
 from ..streets.network import name_numbers

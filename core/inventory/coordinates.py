@@ -54,9 +54,7 @@ class Coordinates:
     y_first: bool = False
     in_degrees: bool = False
     epsg: str | None = None  # as extended well-known text gives it
-    middle: tuple[float, ...] | None = (
-        None  # of the positions, in the order in which they are typed
-    )
+    middle: tuple[float, ...] | None = None  # of the positions, in their typed order
 
     @property
     def are_named(self) -> bool:

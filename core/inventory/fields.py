@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from . import headings
-from .nomenclature import parse
+from .names.nomenclature import parse
+from .names.taxa import Taxa
 from .parks import setting_of
 from .sizes import DIAMETER, GIRTH, may_be_no_trunks, sizes_of
-from .status import DEAD, REMOVED, STUMP, VACANT, reason_of, remarked_reason
-from .status_words import FELLED, GROWTH_FORMS, IN_PLACE, OTHER_PLANTS
+from .status.reasons import DEAD, REMOVED, STUMP, VACANT, reason_of, remarked_reason
+from .status.vocabulary import FELLED, GROWTH_FORMS, IN_PLACE, OTHER_PLANTS
 from .table import Table, Values
-from .taxa import Taxa
 from .words import heading, plain
 
 MOST_CLASSES = 15  # of trunk sizes

@@ -9,12 +9,12 @@ import numpy as np
 
 from .fields import Fields
 from .headings import is_status
-from .names import Names
+from .names.rows import Names
+from .names.taxa import Taxa, whole_name
 from .parks import PARK, STREET, setting_of
-from .status import NOT_TREE, REASONS, REMOVED, is_in_use, reason_of, says_living
+from .status.reasons import NOT_TREE, REASONS, REMOVED, is_in_use, reason_of, says_living
+from .status.verdicts import LIVING, Verdicts, any_left_out, as_code, state_of
 from .table import Table
-from .taxa import Taxa, whole_name
-from .verdicts import LIVING, Verdicts, any_left_out, as_code, state_of
 from .words import NO, heading, plain
 
 __all__ = ["LIVING", "Choices", "Reading"]

@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..errors import UserError
-from .taxa import Taxa
+from .names.taxa import Taxa
 from .words import Vocabulary, heading
 
 CM_IN = {"cm": 1.0, "in": 2.54, "mm": 0.1, "m": 100.0}

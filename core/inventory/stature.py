@@ -8,9 +8,10 @@ from datetime import date
 
 import numpy as np
 
-from . import dates, headings
+from . import headings
+from .names.taxa import Taxa
 from .sizes import size_of
-from .taxa import Taxa
+from .status import dates
 from .words import Vocabulary, heading, plain
 
 SLIGHT, UNKNOWN, GROWN = -1, 0, 1

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from .taxa import Taxa
+from .names.taxa import Taxa
 
 SAMPLE = 5000  # rows
 MOST_KINDS = 60  # values in a field of statuses or settings; free text has more

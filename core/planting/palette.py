@@ -12,8 +12,8 @@ import numpy as np
 
 from ..diversity.indices import Tally
 from ..diversity.santamour import LIMITS
-from ..inventory.genera import GENERA
-from ..inventory.taxa import Taxa, genus_of
+from ..inventory.names.genera import GENERA
+from ..inventory.names.taxa import Taxa, genus_of
 from ..zones.trees import are_telling, known_trees
 
 # Common along streets, but no longer planted there: dying of pests, or invasive. A list overrules.

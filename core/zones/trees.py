@@ -9,7 +9,7 @@ import numpy as np
 from ..diversity.cells import Cells
 from ..diversity.indices import SAMPLE
 from ..diversity.santamour import LIMITS
-from ..inventory.taxa import Taxa
+from ..inventory.names.taxa import Taxa
 
 LISTED = 3  # genera
 SIZE_FIELDS = ("dbh_0_20", "dbh_20_40", "dbh_40_60", "dbh_60_up")

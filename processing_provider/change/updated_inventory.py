@@ -8,7 +8,7 @@ from ...core import schema
 from ...core.change import statuses
 from ...core.change.comparison import Comparison
 from ...core.change.statuses import AUDIT
-from ...core.inventory.status import UNPLACED
+from ...core.inventory.status.reasons import UNPLACED
 from ..inputs.streets import whole
 from ..inputs.tree_records import first_known
 from ..job import Job

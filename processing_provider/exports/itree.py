@@ -10,9 +10,9 @@ import numpy as np
 
 from ...core import schema
 from ...core.change import statuses
-from ...core.inventory.genera import GENERA
-from ...core.inventory.nomenclature import Name
-from ...core.inventory.taxa import Taxa, names_in
+from ...core.inventory.names.genera import GENERA
+from ...core.inventory.names.nomenclature import Name
+from ...core.inventory.names.taxa import Taxa, names_in
 from ...core.storage import filling
 from ..inputs.tree_records import TreeRecords, first_known
 from ..job import Job

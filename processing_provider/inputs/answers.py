@@ -11,8 +11,8 @@ from qgis.core import QgsProcessingFeatureSource
 from ...core import schema
 from ...core.diversity.naming.answers import REMARKS, Answers, matched_answers, tidy_answer
 from ...core.errors import UserError
-from ...core.inventory.genera import GENERA
-from ...core.inventory.taxa import Taxa, at_rank
+from ...core.inventory.names.genera import GENERA
+from ...core.inventory.names.taxa import Taxa, at_rank
 from ...core.photos.paths import PHOTO_FIELDS
 from ..job import Job
 from ..layers.read import Features

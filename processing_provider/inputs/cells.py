@@ -12,7 +12,7 @@ from ...core.diversity.cells import Cells, grid, zones
 from ...core.diversity.indices import SAMPLE
 from ...core.errors import UserError
 from ...core.geometry.shapes import Shapes
-from ...core.inventory.taxa import RANKS
+from ...core.inventory.names.taxa import RANKS
 from .. import parameters as p
 from ..job import Job
 from ..layers.write import Column

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from qgis.core import Qgis, QgsProcessingParameterCrs
 
-from ...core.inventory import fields, sizes, status
+from ...core.inventory import fields, sizes
 from ...core.inventory.area import Area
+from ...core.inventory.names.taxa import Identified, Taxa, whole_name
 from ...core.inventory.reading import LIVING
-from ...core.inventory.taxa import Identified, Taxa, whole_name
+from ...core.inventory.status import reasons
 from .. import parameters as p
 from ..job import Job
 from ..layers.read import Features
@@ -19,13 +20,13 @@ from ..plugin_info import tr
 from .inventory_table import InventoryTable
 
 COUNTS = {
-    status.VACANT: ("VACANT_COUNT", tr("Vacant sites")),
-    status.UNSUITABLE: ("UNSUITABLE_COUNT", tr("Unsuitable sites")),
-    status.STUMP: ("STUMP_COUNT", tr("Stumps")),
-    status.REMOVED: ("REMOVED_COUNT", tr("Removed trees")),
-    status.DEAD: ("DEAD_COUNT", tr("Dead trees")),
-    status.NOT_TREE: ("NOT_TREE_COUNT", tr("Rows that are not trees")),
-    status.UNPLACED: ("UNPLACED_COUNT", tr("Rows without a position")),
+    reasons.VACANT: ("VACANT_COUNT", tr("Vacant sites")),
+    reasons.UNSUITABLE: ("UNSUITABLE_COUNT", tr("Unsuitable sites")),
+    reasons.STUMP: ("STUMP_COUNT", tr("Stumps")),
+    reasons.REMOVED: ("REMOVED_COUNT", tr("Removed trees")),
+    reasons.DEAD: ("DEAD_COUNT", tr("Dead trees")),
+    reasons.NOT_TREE: ("NOT_TREE_COUNT", tr("Rows that are not trees")),
+    reasons.UNPLACED: ("UNPLACED_COUNT", tr("Rows without a position")),
 }
 AUTOMATIC = "automatic"
 
@@ -102,7 +103,7 @@ def read_inventory(
     source = InventoryTable(job, layer or job[name], prefix, quiet)
     feature, xy = source.points
     state = source.reading.state[feature]
-    state[np.isnan(xy[:, 0])] = status.REASONS.index(status.UNPLACED)
+    state[np.isnan(xy[:, 0])] = reasons.REASONS.index(reasons.UNPLACED)
     inventory = Inventory(source, feature, xy, state)
     job.record(f"{prefix}COUNTED", inventory.summary())
     if not inventory.living.all():
@@ -137,8 +138,8 @@ class Inventory:
 
     @cached_property
     def reason(self) -> np.ndarray:
-        """Why each row is no living tree, as one of `status.REASONS`, or None."""
-        return np.array([*status.REASONS, None], object)[self._state]
+        """Why each row is no living tree, as one of `reasons.REASONS`, or None."""
+        return np.array([*reasons.REASONS, None], object)[self._state]
 
     @cached_property
     def trees(self) -> Inventory:
@@ -148,11 +149,11 @@ class Inventory:
     @cached_property
     def vacant(self) -> Inventory:
         """The sites where a tree could be planted."""
-        return self.take(self._state == status.REASONS.index(status.VACANT))
+        return self.take(self._state == reasons.REASONS.index(reasons.VACANT))
 
     def counts(self, prefix: str = "") -> dict[str, int]:
         """The values of `inventory_outputs`."""
-        counts = {reason: int(np.sum(self._state == n)) for n, reason in enumerate(status.REASONS)}
+        counts = {reason: int(np.sum(self._state == n)) for n, reason in enumerate(reasons.REASONS)}
         return {prefix + name: counts[reason] for reason, (name, _) in COUNTS.items()}
 
     def summary(self) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...core.inventory import fields, osm, sizes
+from ...core.inventory.names.taxa import Identified, Taxa, listed
 from ...core.inventory.reading import LIVING, Choices, Reading
 from ...core.inventory.table import sample_rows
-from ...core.inventory.taxa import Identified, Taxa, listed
 from ...core.progress import SILENT
 from ..job import Job
 from ..layers.read import Features

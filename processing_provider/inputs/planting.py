@@ -9,7 +9,7 @@ import numpy as np
 from ...core import schema
 from ...core.errors import UserError
 from ...core.geometry.polygons import containing
-from ...core.inventory import status
+from ...core.inventory.status import reasons
 from ...core.planting.clearance import Distances, Ground, Obstacle
 from ...core.planting.network import Network
 from ...core.streets.roadsides import Roadsides
@@ -155,7 +155,7 @@ def confirmed_diversity(cells: Features) -> np.ndarray:
 def read_ground(job: Job, inventory: Inventory) -> Ground:
     """A removed tree leaves room. Stumps, dead trees and unsuitable sites take it."""
     placed = np.isfinite(inventory.xy[:, 0])
-    takes_room = placed & ~np.isin(inventory.reason.astype(str), (status.VACANT, status.REMOVED))
+    takes_room = placed & ~np.isin(inventory.reason.astype(str), (reasons.VACANT, reasons.REMOVED))
     for layer in [*job["EXCLUDE"], *job["OBSTACLES"]]:
         if not isinstance(layer, Features):
             raise UserError(tr("“{0}” is no vector layer. Polygonize it.").format(layer.name()))

@@ -13,9 +13,9 @@ from qgis.core import QgsVectorLayer
 
 from ...core.errors import UserError
 from ...core.geometry.polygons import containing
-from ...core.inventory import status
+from ...core.inventory.names.taxa import genus_of, species_of
 from ...core.inventory.sizes import UnknownUnit
-from ...core.inventory.taxa import genus_of, species_of
+from ...core.inventory.status import reasons
 from ...core.planting import palette
 from ...core.planting.palette import Kind
 from ...core.progress import Progress
@@ -119,7 +119,7 @@ def choose_kinds(
 def _proven(inventory: Inventory, progress: Progress) -> list[Kind]:
     trees = inventory.trees
     along_streets = trees if trees.in_park.all() else trees.take(~trees.in_park)
-    lost = inventory.take(inventory.reason == status.DEAD)
+    lost = inventory.take(inventory.reason == reasons.DEAD)
     return palette.proven(
         along_streets.genus, diameters(along_streets, progress), Counter(lost.genus.labels())
     )

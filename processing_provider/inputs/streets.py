@@ -10,7 +10,7 @@ from qgis.core import QgsFeatureRequest, QgsVectorLayer
 from ...core import schema
 from ...core.errors import UserError
 from ...core.inventory import osm
-from ...core.inventory.taxa import Taxa
+from ...core.inventory.names.taxa import Taxa
 from ...core.streets import kinds
 from ...core.streets.categories import limits_text, parse_limits
 from ...core.streets.coverage import Surveyed

@@ -24,7 +24,7 @@ from qgis.PyQt.QtCore import QVariant
 from ...core.errors import UserError
 from ...core.inventory import osm
 from ...core.inventory.columns import as_numbers
-from ...core.inventory.taxa import Taxa
+from ...core.inventory.names.taxa import Taxa
 from ...core.progress import Progress
 from ..plugin_info import tr
 from . import arrow

@@ -17,7 +17,7 @@ from ...core import schema
 from ...core.diversity.naming.answers import NOT_A_TREE, REMARKS, tidy_answer
 from ...core.diversity.naming.questions import SHEET
 from ...core.errors import UserError
-from ...core.inventory.genera import GENERA
+from ...core.inventory.names.genera import GENERA
 from ...processing_provider.plugin_info import tr
 from ..layer_edits import is_kind
 from .advice import advice

@@ -10,7 +10,7 @@ from qgis.PyQt.QtGui import QRegularExpressionValidator
 from qgis.PyQt.QtWidgets import QComboBox, QCompleter, QGridLayout, QLabel, QLineEdit, QWidget
 
 from ...core import schema
-from ...core.inventory.genera import GENERA
+from ...core.inventory.names.genera import GENERA
 from ...processing_provider.exports.entries import CONDITIONS, ENTRIES
 from ...processing_provider.plugin_info import tr
 from ..layer_edits import value_of

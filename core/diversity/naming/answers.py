@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry.spatial_index import nearest
-from ...inventory.taxa import Taxa, genus_of, whole_name
+from ...inventory.names.taxa import Taxa, genus_of, whole_name
 
 NOT_A_TREE, MIXED, CANNOT_TELL = REMARKS = ("not a tree", "mixed", "can't tell")
 SAME_PLACE_M, MOVED_M, MOST_STACKED = 0.2, 20.0, 64

@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.inventory_reading import VALUES, Columns, cities
-from streettrees.inventory import fields, sizes, status
+from streettrees.inventory import fields, sizes
+from streettrees.inventory.names.taxa import Identified, Taxa
 from streettrees.inventory.reading import Choices, Reading
+from streettrees.inventory.status import reasons
 from streettrees.inventory.table import SAMPLE, sample_rows
-from streettrees.inventory.taxa import Identified, Taxa
 
 
 class Table(Columns):
@@ -28,7 +29,7 @@ def verdicts(reading):
     """Each row's reason, or else its species or genus, marked if it is a park tree."""
     names = Identified.of(reading.names.spellings).at_rank("species").labels()
     return [
-        status.REASONS[state] if state >= 0 else f"{name or '?'}{' (park)' * int(park)}"
+        reasons.REASONS[state] if state >= 0 else f"{name or '?'}{' (park)' * int(park)}"
         for state, name, park in zip(reading.state, names, reading.park[1])
     ]
 
@@ -462,7 +463,7 @@ def test_a_remark_speaks_only_for_a_row_without_a_sign_of_a_tree():
 
 @pytest.mark.parametrize("name", ["Fan palm", "Cedar", "Mixed species group", "Não identificada"])
 def test_a_tree_without_a_genus_is_not_lost_for_lack_of_a_size(name):
-    assert not set(town("species|dbh", "Acer|30", *[f"{name}|"] * 9)) & set(status.REASONS)
+    assert not set(town("species|dbh", "Acer|30", *[f"{name}|"] * 9)) & set(reasons.REASONS)
 
 
 @pytest.mark.parametrize(("batch", "most_missed"), [("first", 4), ("second", 4), ("third", 2)])

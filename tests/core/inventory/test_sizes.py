@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks.inventory_reading import Columns
 from streettrees.inventory import fields, sizes
-from streettrees.inventory.taxa import Taxa
+from streettrees.inventory.names.taxa import Taxa
 
 TOWN = np.random.default_rng(0).lognormal(np.log(25), 0.6, 2000)  # cm
 VETERANS = np.random.default_rng(0).normal(130, 25, 300)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streettrees.inventory.names.taxa import Taxa
 from streettrees.inventory.stature import GROWN, SLIGHT, UNKNOWN, by_record
-from streettrees.inventory.taxa import Taxa
 
 METRIC, AMERICAN, EITHER = ("cm",), ("in",), ("cm", "in")
 LETTERS = {SLIGHT: "s", UNKNOWN: "?", GROWN: "G"}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from streettrees.diversity.cells import Cells
 from streettrees.diversity.santamour import check_rule
-from streettrees.inventory.taxa import (
+from streettrees.inventory.names.taxa import (
     RANKS,
     Identified,
     Taxa,

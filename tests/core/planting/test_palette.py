@@ -2,8 +2,8 @@ from collections import Counter
 
 import numpy as np
 
-from streettrees.inventory.genera import GENERA
-from streettrees.inventory.taxa import Taxa, genus_of, species_of
+from streettrees.inventory.names.genera import GENERA
+from streettrees.inventory.names.taxa import Taxa, genus_of, species_of
 from streettrees.planting.palette import Kind, assign, palette, proven, stocks
 
 OTHERS = ("Tilia", "Ulmus", "Ginkgo", "Celtis", "Betula", "Platanus", "Nyssa", "Catalpa")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from streettrees.diversity.cells import Cells
 from streettrees.findings.atlas_pages import site_list
 from streettrees.geometry.shapes import Shapes
-from streettrees.inventory.taxa import Taxa
+from streettrees.inventory.names.taxa import Taxa
 from streettrees.streets.roadsides import Roadsides
 from streettrees.zones.streets import Overlay, whole_numbers
 from streettrees.zones.trees import kind_figures, size_figures

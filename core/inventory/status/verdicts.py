@@ -7,14 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from . import dates, evidence, headings, status
-from .fields import MOST_CLASSES, Fields, size_field
-from .names import Names
-from .nomenclature import parse
-from .sizes import sizes_of
-from .status import EMPTY_SITES, NOT_TREE, REASONS, REMOVED, STUMP, VACANT, reason_of
-from .taxa import Taxa, genus_of, whole_name
-from .words import NO, YES, heading, plain
+from .. import headings
+from ..fields import MOST_CLASSES, Fields, size_field
+from ..names.nomenclature import parse
+from ..names.rows import Names
+from ..names.taxa import Taxa, genus_of, whole_name
+from ..sizes import sizes_of
+from ..words import NO, YES, heading, plain
+from . import dates, evidence, reasons
+from .reasons import EMPTY_SITES, NOT_TREE, REASONS, REMOVED, STUMP, VACANT, reason_of
 
 LIVING = -1
 LONGEST_CODE = 3  # letters
@@ -55,10 +56,10 @@ class Verdicts:
         """Of these rows. A remark counts if it says no more, or if its row shows no tree."""
         texts, state = self._column(field), np.full(self._rows, LIVING)
         if headings.NOTES.search(heading(field)):
-            state[rows] = _states(texts.take(rows), status.reason_in_a_note)
+            state[rows] = _states(texts.take(rows), reasons.reason_in_a_note)
         if (rows & ~self._identified).any() and 2 * self._shown.sum() > self._rows:
             bare = rows & ~self._shown
-            state[bare] = _states(texts.take(bare), status.remarked_reason)
+            state[bare] = _states(texts.take(bare), reasons.remarked_reason)
         return state
 
     def code_meanings(self, field: str) -> dict[str, str | None]:
@@ -68,17 +69,17 @@ class Verdicts:
             return {}
         codes = texts.renamed(lambda text: text if as_code(text) else "")
         is_status = field == self._chosen or headings.is_of_statuses_alone(field)
-        return status.meanings_of_codes(dict(zip(codes.names, codes.counts())), is_status)
+        return reasons.meanings_of_codes(dict(zip(codes.names, codes.counts())), is_status)
 
     def flags(self) -> dict[str, np.ndarray]:
         """The verdicts of fields of yes and no, such as "dead" and "active", and of OSM's kinds."""
-        reasons, verdicts = self._fields.flags, self._osm_kinds()
-        for field, texts in self._table.columns([*reasons, *self._fields.presence_flags]).items():
+        flags, verdicts = self._fields.flags, self._osm_kinds()
+        for field, texts in self._table.columns([*flags, *self._fields.presence_flags]).items():
             if set(map(plain, texts.names)) <= YES | NO:
                 yes = texts.where(lambda text: plain(text) in YES)
                 no = texts.where(plain) & ~yes
-                if field in reasons:
-                    verdicts[field] = state_of(yes, reasons[field])
+                if field in flags:
+                    verdicts[field] = state_of(yes, flags[field])
                 elif 2 * yes.sum() > no.sum():  # else nobody keeps the field up
                     verdicts[field] = state_of(no, REMOVED)
         return verdicts
@@ -144,7 +145,7 @@ class Verdicts:
         return state
 
     def _by_words_for_sites(self, texts: Taxa) -> np.ndarray:
-        return self._where_bare(texts, lambda text: status.reason_of_site(whole_name(text)))
+        return self._where_bare(texts, lambda text: reasons.reason_of_site(whole_name(text)))
 
     def _where_bare(self, texts: Taxa, reason: Callable[[str], str | None]) -> np.ndarray:
         """Weak words give their reason if their rows lack what most others show."""
@@ -162,7 +163,7 @@ class Verdicts:
             yield from self._of_strange_statuses(texts)
 
     def _by_doubtful_words(self, texts: Taxa, *only: str) -> np.ndarray:
-        doubtful = _states(texts, status.doubtful_reason)
+        doubtful = _states(texts, reasons.doubtful_reason)
         if only:
             doubtful[~np.isin(doubtful, [*map(REASONS.index, only)])] = LIVING
         if not any_left_out(doubtful) or not self._shows_a_tree.any():
@@ -175,7 +176,7 @@ class Verdicts:
         yield self._by_words_for_sites(texts)
         if field == self._names.field:
             strange = self._names.identified.not_understood
-            strange = strange.renamed(lambda text: "" if status.says_trees(text) else text)
+            strange = strange.renamed(lambda text: "" if reasons.says_trees(text) else text)
             if (strange.counts() >= evidence.LEAST_ROWS).any():
                 trees = self._measured[self._identified]
                 yield state_of(evidence.never_shown(strange, self._shown, trees), NOT_TREE)
@@ -184,7 +185,7 @@ class Verdicts:
             yield from self._of_strange_statuses(texts)
 
     def _of_strange_statuses(self, texts: Taxa) -> Iterator[np.ndarray]:
-        strange = texts.renamed(lambda text: "" if status.says_living(text) else _as_status(text))
+        strange = texts.renamed(lambda text: "" if reasons.says_living(text) else _as_status(text))
         if not len(strange.names) or len(texts.names) < 2:
             return
         for past in self.removed.values():

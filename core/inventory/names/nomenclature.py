@@ -8,9 +8,9 @@ from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..status.reasons import reason_of
+from ..words import Vocabulary, plain, without_cultivar, words_of
 from .genera import GENERA, common_name, is_likely_slip, listed_phrase, respelt, respelt_common_name
-from .status import reason_of
-from .words import Vocabulary, plain, without_cultivar, words_of
 
 _NO_NAME = Vocabulary(
     "n ?a, nan, none, null, other, others, tb[acd], trees?, tree s, spp?, x+, 0, mixed, various,"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .taxa import Taxa
+from ..names.taxa import Taxa
 
 LEAST_ROWS = 3  # with one value
 USUALLY = 0.75  # share of the trees that show a sign, if its lack is to say anything

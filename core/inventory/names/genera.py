@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .words import Speller, Vocabulary, words_of
+from ..words import Speller, Vocabulary, words_of
 
 HEAD_FIRST = {"French", "Spanish and Catalan", "Italian", "Portuguese", "Polish and Czech"}
 COMPOUNDING = {"German", "Dutch", "Nordic"}  # "Spitzahorn" ends in the name of its genus

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from . import status_words as known
-from .status_words import DEAD, NOT_TREE, REMOVED, STUMP, UNSUITABLE, VACANT
-from .words import Vocabulary, heading, plain, without_cultivar
+from ..words import Vocabulary, heading, plain, without_cultivar
+from . import vocabulary as known
+from .vocabulary import DEAD, NOT_TREE, REMOVED, STUMP, UNSUITABLE, VACANT
 
 __all__ = ["DEAD", "NOT_TREE", "REMOVED", "STUMP", "UNSUITABLE", "VACANT"]
 

@@ -5,7 +5,7 @@ Each vocabulary has English, then German, Dutch and Nordic, then Romance words, 
 
 from __future__ import annotations
 
-from .words import Vocabulary
+from ..words import Vocabulary
 
 VACANT = "vacant site"
 UNSUITABLE = "unsuitable site"

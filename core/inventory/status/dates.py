@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from .taxa import Taxa
+from ..names.taxa import Taxa
 
 EPOCH = date(1970, 1, 1)  # as a date it stands for none
 EARLIEST_YEAR = 1950  # so do 1899 and 1900

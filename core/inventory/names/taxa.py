@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..progress import SILENT, Progress
+from ...progress import SILENT, Progress
+from ..words import Speller, words_of
 from .genera import GENERA, northern_genera
 from .nomenclature import Name, may_be_a_cultivar, parse, parse_unlisted, whole_name
-from .words import Speller, words_of
 
 __all__ = [
     "RANKS",

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from . import fields, headings
+from .. import fields, headings
 from .taxa import Identified, Taxa, genus_of, with_epithet
 
 
