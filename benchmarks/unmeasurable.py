@@ -15,6 +15,7 @@ import numpy as np
 from PIL import Image
 
 from streettrees.cameras.model import CameraModel
+from streettrees.media.video import open_video
 from streettrees.survey.diameters.dbh import combine_views
 from streettrees.survey.diameters.edges import Edges, trace_edges
 from streettrees.survey.diameters.views import measure_views
@@ -38,9 +39,18 @@ def labelled_trunks() -> list[Trunk]:
     return [Trunk(own, kind, DATA / name, np.array(box, float)) for own, kind, name, *box in rows]
 
 
+def read_picture(path: Path) -> np.ndarray:
+    """A photo, or the frame of a video whose number follows a #."""
+    name, _, frame = path.name.partition("#")
+    if frame:
+        ((_, picture),) = open_video(path.with_name(name)).read([int(frame)])
+        return picture
+    return np.asarray(Image.open(path).convert("RGB"))
+
+
 def note(trunk: Trunk) -> str | None:
     """Why it has no diameter. The pictures give no range, so each box is as high as most."""
-    picture, box = np.asarray(Image.open(trunk.picture).convert("RGB")), trunk.box
+    picture, box = read_picture(trunk.picture), trunk.box
     model = CameraModel(picture.shape[1::-1], FAR_FOCAL)
     range_m = USUAL_TRUNK_M * model.focal_px / (box[3:] - box[1])
     below_m = (box[3] - len(picture) / 2) / model.focal_px * range_m
@@ -49,15 +59,21 @@ def note(trunk: Trunk) -> str | None:
 
 
 def main() -> None:
-    nulls: dict[str, dict[str, list[bool]]] = defaultdict(lambda: {kind: [] for kind in KINDS})
+    notes: dict[str, dict[str, list]] = defaultdict(lambda: {kind: [] for kind in KINDS})
     for trunk in labelled_trunks():
-        nulls[trunk.set][trunk.kind].append(note(trunk) is not None)
+        notes[trunk.set][trunk.kind].append(note(trunk))
     print_table(
         ["NULL in the set", *KINDS],
         (
-            [name, *(f"{sum(own)} of {len(own)}" for own in kinds.values())]
-            for name, kinds in nulls.items()
+            [name, *(f"{sum(map(bool, own))} of {len(own)}" for own in kinds.values())]
+            for name, kinds in notes.items()
         ),
+    )
+    pooled = {kind: [n for kinds in notes.values() for n in kinds[kind]] for kind in KINDS}
+    given = sorted({n for own in pooled.values() for n in own if n})
+    print_table(
+        ["Note, in all sets", *KINDS],
+        ([n, *(own.count(n) for own in pooled.values())] for n in given),
     )
 
 

@@ -1,6 +1,6 @@
-"""Train the networks that ship: `python -m scripts.train_detector trunks|edges [OUTPUT]`.
+"""Train what ships: `python -m scripts.train_detector trunks|edges|obstacles [OUTPUT]`.
 
-Run it with the vision runtime's Python. Each takes about a quarter of an hour on one core, and the
+Run it with the vision runtime's Python. Each takes up to a quarter of an hour on one core, and the
 trunks 8 GB. It downloads DINOv2-small, MobileNetV4 and SAM 2.1 if they are missing.
 """
 
@@ -14,22 +14,24 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
 from benchmarks.harness import DATA
+from benchmarks.unmeasurable import labelled_trunks
 from streettrees.detection.backbone import pretrained
 from streettrees.detection.detector import BUILT_IN
 from streettrees.detection.onnx_export import write_network
 from streettrees.detection.training.examples import Example, read_examples
 from streettrees.embedding.downloads import download
 from streettrees.storage import cache
-from streettrees.survey.diameters.edges import NETWORK
+from streettrees.survey.diameters import edges, obstacles
 
-from .training import detector, edge_network
+from .training import detector, edge_network, obstacle_network
 from .training.edge_samples import EdgeSamples
+from .training.obstacle_samples import ObstacleSamples
 from .training.outlines import Outline, read_outlines
 
 MOBILENET = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 MOBILENET_REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"  # pragma: allowlist secret
 THRESHOLD = 0.6  # on held-out pictures, F1 is flat from 0.5 to this
-EDGE_STEPS = 4000
+EDGE_STEPS, OBSTACLE_SAMPLES = 4000, 40_000
 TAPED_SOURCE = "dekut"  # of the taped trunks that test the edges, so they are not trained on it
 
 
@@ -55,12 +57,23 @@ def train_edges(output: Path) -> None:
     edge_network.write(output, edge_network.train(samples, EDGE_STEPS))
 
 
+def train_obstacles(output: Path) -> None:
+    tests = {trunk.picture for trunk in labelled_trunks()}
+    samples = ObstacleSamples(
+        *labelled(lambda path: path not in tests and not path.name.startswith(TAPED_SOURCE))
+    )
+    backbone = pretrained(download("dinov2"))
+    obstacle_network.write(output, obstacle_network.train(samples, backbone, OBSTACLE_SAMPLES))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("network", choices=["trunks", "edges"])
+    parser.add_argument("network", choices=["trunks", "edges", "obstacles"])
     parser.add_argument("output", type=Path, nargs="?", help="by default, the file that ships")
     arguments = parser.parse_args()
     if arguments.network == "trunks":
         train_trunks(arguments.output or BUILT_IN)
+    elif arguments.network == "edges":
+        train_edges(arguments.output or edges.NETWORK)
     else:
-        train_edges(arguments.output or NETWORK)
+        train_obstacles(arguments.output or obstacles.NETWORK)

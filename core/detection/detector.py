@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 
-from ..compute.onnx_runtime import onnxruntime
+from ..compute.onnx_runtime import cpu_session
 from ..digests import file_digest
 from ..errors import UserError
 from .box_voting import vote_boxes
@@ -146,10 +146,8 @@ def open_trunk_detector(path: Path, views: Sequence[View] = FRAME_VIEWS) -> Trun
     """Read a file that `onnx_export` wrote."""
     if not path.is_file():
         raise UserError(f"The detector {path} does not exist. Leave it empty for the built-in one.")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a picture to each core is faster than all cores to one
     try:
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        session = cpu_session(path)
         stated = session.get_modelmeta().custom_metadata_map
         stretch, threshold = float(stated.get("trunk_stretch", 1)), float(stated["trunk_threshold"])
     except Exception as error:  # ONNX Runtime's errors share no base class

@@ -19,14 +19,20 @@ from .network import Network
 
 def write_network(path: Path, network: Network, threshold: float) -> None:
     """Write the file that `load_detector` reads."""
-    with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
-        model = _exported(network, Path(folder) / "float.onnx")
-        stated = {
-            "trunk_format": "2" if network.selective else "1",
-            "trunk_threshold": f"{threshold:.3f}",
-            "trunk_stretch": str(STRETCH),
-        }
-        onnx.helper.set_model_props(model, stated)
+    picture = torch.zeros(1, 2 * PATCH, 3 * PATCH, 3, dtype=torch.uint8)
+    inputs = {"pictures": picture, "share": torch.tensor(1.0)}
+    model = exported(network, inputs, "grid", {"pictures": {1: "height", 2: "width"}})
+    stated = {
+        "trunk_format": "2" if network.selective else "1",
+        "trunk_threshold": f"{threshold:.3f}",
+        "trunk_stretch": str(STRETCH),
+    }
+    onnx.helper.set_model_props(model, stated)
+    write_quantised(path, model)
+
+
+def write_quantised(path: Path, model: onnx.ModelProto) -> None:
+    with replacing(path) as draft:
         # With all 8 bits, sums overflow on processors that lack VNNI.
         quantizer().quantize_dynamic(model, draft, ["MatMul"], per_channel=True, reduce_range=True)
 
@@ -44,19 +50,27 @@ def read_network(path: Path) -> Network:
     return network.eval()
 
 
-def _exported(network: Network, path: Path) -> onnx.ModelProto:
-    with warnings.catch_warnings(action="ignore"):  # about tracing, which suits this network
+def exported(
+    network: torch.nn.Module,
+    inputs: dict[str, torch.Tensor],
+    output: str,
+    free_axes: dict[str, dict[int, str]] | None = None,
+) -> onnx.ModelProto:
+    """The graph, with each matrix named as in torch."""
+    # The warnings are about tracing, which suits these networks.
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        path = Path(folder) / "float.onnx"
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, 2 * PATCH, 3 * PATCH, 3, dtype=torch.uint8), torch.tensor(1.0)),
+            tuple(inputs.values()),
             path,
-            input_names=["pictures", "share"],
-            output_names=["grid"],
-            dynamic_axes={"pictures": {1: "height", 2: "width"}},
+            input_names=list(inputs),
+            output_names=[output],
+            dynamic_axes=free_axes,
             opset_version=20,
             dynamo=False,
         )
-    model = onnx.load(path)
+        model = onnx.load(path)
     stored = {tensor.name: tensor for tensor in model.graph.initializer}
     for node in model.graph.node:
         if node.op_type == "MatMul":  # the export transposes each matrix, and forgets its name

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -31,7 +32,7 @@ from .mapping.odometry.feature_tracks import FeatureTracks, far_apart
 from .mapping.odometry.matcher import open_matcher
 from .visibility import clear_halves, thumbnail
 
-VERSION = 4  # raise it whenever a detector file would give another record for a frame
+VERSION = 5  # raise it whenever a detector file would give another record for a frame
 WEAKEST = 0.5  # of the detector's threshold: weak boxes bridge the gaps in a track
 LONGEST_SIDE = 4096  # pixels, of the pictures that are looked at
 BATCH, BATCH_PIXELS = 8, 17_000_000  # the most in a batch, of which two are held at once
@@ -158,13 +159,14 @@ def scan(
 
 
 def _look_at(pictures: list[np.ndarray], model: Detector, scale: np.ndarray) -> list[Look]:
-    looks = []
-    for rgb, boxes in zip(pictures, model.detect(pictures, WEAKEST * model.threshold)):
+    def look(rgb: np.ndarray, boxes: np.ndarray) -> Look:
         small = thumbnail(rgb)
         gist = cv2.resize(small.mean(axis=2), GIST, interpolation=cv2.INTER_AREA)
         traced = edges.trace_edges(rgb, boxes)
-        looks.append(Look(clear_halves(small), gist, boxes * np.r_[scale, scale, 1], traced))
-    return looks
+        return Look(clear_halves(small), gist, boxes * np.r_[scale, scale, 1], traced)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(look, pictures, model.detect(pictures, WEAKEST * model.threshold)))
 
 
 def _useful(looks: dict[int, Look], with_repeats: bool) -> dict[int, Look]:

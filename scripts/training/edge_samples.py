@@ -25,6 +25,7 @@ class Scene:
 
     def __init__(self, canvas: np.ndarray, corners: np.ndarray, trunk: Outline) -> None:
         self.canvas, self.corners, self.trunk = canvas, corners, trunk
+        self.finest_px = np.inf  # across the trunk, in the picture that it comes from
         y, *sides = self.on_canvas(trunk)
         self.edges = np.array([np.interp(ROW_Y, y, side) for side in sides])
         beyond = np.maximum(y[0] - ROW_Y, ROW_Y - y[-1]) / np.ptp(y)
@@ -60,31 +61,27 @@ class EdgeSamples:
         self.barks = [bark_of(picture, outline) for picture, _, outline in self.real]
 
     def __call__(self, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        scene = self._real(rng) if rng.random() < 0.4 else self._painted(rng)
+        if rng.random() < 0.4:
+            scene = real_scene(*self.real[rng.integers(len(self.real))], rng)
+        else:
+            scene = self._painted(rng)
         if rng.random() < 0.13:
-            _add_stems(scene, self._bark(rng), rng)
+            add_stems(scene, self._bark(rng), rng)
         elif rng.random() < 0.35:
-            _add_stakes(scene, self._bark(rng), rng)
+            add_stakes(scene, self._bark(rng), rng)
         if rng.random() < 0.2:
-            _add_post(scene, rng)
+            add_post(scene, rng)
         if rng.random() < 0.35:
             self._occlude(scene, rng)
-        canvas, edges = _as_filmed(scene, rng), scene.edges / CANVAS
+        canvas, edges = as_filmed(scene, rng), scene.edges / CANVAS
         kind = np.where((edges[0] > 0.01) & (edges[1] < 0.99), scene.kind, UNKNOWN)
         if rng.random() < 0.5:
             canvas, edges = canvas[:, ::-1].copy(), 1 - edges[::-1]
         return canvas, edges.astype(np.float32), kind
 
-    def _real(self, rng: Rng) -> Scene:
-        picture, box, outline = self.real[rng.integers(len(self.real))]
-        corners = window(_as_detected(box, rng))
-        scene = Scene(cut(picture, corners, CANVAS), corners, outline)
-        scene.kind[(scene.kind == HIDDEN) & (ROW_Y < CANVAS / 2)] = UNKNOWN  # it may go on
-        return scene
-
-    def _painted(self, rng: Rng) -> Scene:
+    def _painted(self, rng: Rng, slack: float = 1, widths: Sequence[float] = (7, 90)) -> Scene:
         """In centimetres, on the proportions of street trees."""
-        width, length = np.exp(rng.uniform(np.log(7), np.log(90))), rng.uniform(130, 380)
+        width, length = np.exp(rng.uniform(*np.log(widths))), rng.uniform(130, 380)
         fork = rng.uniform(0.02, 0.8) if rng.random() < 0.12 else rng.uniform(0.9, 1.4)
         lean = rng.normal(0, 0.06)
         trunk = stem((0, 0), length * fork, width, lean, rng)
@@ -98,7 +95,7 @@ class EdgeSamples:
             shown = limbs[-1][:, limbs[-1][0] > -length]
             box = hull(box, box_of(shown)) if shown.size else box
         box[1] = -length
-        corners = window(_as_detected(box, rng))
+        corners = window(as_detected(box, rng, slack))
         scene, bark = Scene(self._background(rng), corners, trunk), lit(self._bark(rng), rng)
         if rng.random() < 0.2:  # another tree, further off
             x = rng.choice([-1, 1]) * (width * rng.uniform(0.5, 1.5) + rng.uniform(0, 30))
@@ -146,19 +143,29 @@ class EdgeSamples:
         scene.hide(cover)
 
 
-def _as_detected(box: np.ndarray, rng: Rng) -> np.ndarray:
-    """The detector's boxes are loose."""
+def real_scene(
+    picture: np.ndarray, box: np.ndarray, outline: Outline, rng: Rng, slack: float = 1
+) -> Scene:
+    corners = window(as_detected(box, rng, slack))
+    scene = Scene(cut(picture, corners, CANVAS), corners, outline)
+    scene.kind[(scene.kind == HIDDEN) & (ROW_Y < CANVAS / 2)] = UNKNOWN  # it may go on
+    scene.finest_px = np.median(outline[2] - outline[1])
+    return scene
+
+
+def as_detected(box: np.ndarray, rng: Rng, slack: float = 1) -> np.ndarray:
+    """The detector's boxes are loose, and `slack` times as wide if they take in something else."""
     x0, y0, x1, y1 = box
     width, height = x1 - x0, y1 - y0
     middle, half = (
         (x0 + x1) / 2 + rng.normal(0, 0.13) * width,
-        width / 2 * rng.lognormal(0.05, 0.22),
+        slack * width / 2 * rng.lognormal(0.05, 0.22),
     )
     top, foot = y0 + height * rng.uniform(-0.2, 0.25), y1 + height * rng.uniform(-0.2, 0.08)
     return np.array([middle - half, top, middle + half, foot])
 
 
-def _add_stems(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
+def add_stems(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
     """More stems from the trunk's base, which its box leaves out."""
     y, left, right = scene.trunk
     length, width = y[-1] - scene.corners[1], np.median(right - left)
@@ -174,7 +181,7 @@ def _add_stems(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
     scene.kind[scene.kind == CLEAR] = FORKED
 
 
-def _add_stakes(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
+def add_stakes(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
     y, left, right = scene.trunk
     length, width = scene.corners[3] - scene.corners[1], np.median(right - left)
     if width > length / 11:  # too old for stakes
@@ -194,7 +201,7 @@ def _add_stakes(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
     scene.kind[scene.kind == CLEAR] = STAKED
 
 
-def _add_post(scene: Scene, rng: Rng) -> None:
+def add_post(scene: Scene, rng: Rng) -> None:
     """A sign's pole or a bollard, which is no stake."""
     x0, y0, x1, y1 = scene.corners
     height = (y1 - y0) * rng.choice([rng.uniform(0.2, 0.4), 1.2, 1.2])
@@ -203,14 +210,16 @@ def _add_post(scene: Scene, rng: Rng) -> None:
     scene.hide(scene.paint(surface, outline))
 
 
-def _as_filmed(scene: Scene, rng: Rng) -> np.ndarray:
+def as_filmed(
+    scene: Scene, rng: Rng, side: int = SIDE, widths_px: Sequence[float] = (4, 50)
+) -> np.ndarray:
     """With the trunk a few pixels wide, sharpened or soft, and compressed."""
     x0, y0, x1, y1 = scene.corners
-    trunk_px = np.exp(rng.uniform(np.log(4), np.log(50)))
+    trunk_px = np.exp(rng.uniform(*np.log(widths_px)))
     zoom = trunk_px / np.median(scene.trunk[2] - scene.trunk[1])
     size = np.clip(np.multiply((x1 - x0, y1 - y0), zoom), 14, CANVAS).astype(int)
     small = cv2.resize(scene.canvas, size, interpolation=cv2.INTER_AREA)
     sharpening = rng.uniform(-1, 0.7)
     small = cv2.addWeighted(small, 1 + sharpening, cv2.blur(small, (3, 3)), -sharpening, 0)
     jpeg = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 98))))[1]
-    return cut(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.r_[0, 0, size], SIDE)
+    return cut(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.r_[0, 0, size], side)

@@ -16,7 +16,8 @@ from .edges import Edges
 from .views import Views, measure_views
 
 # Why a tree has no diameter
-HIDDEN, STAKED, MANY_STEMMED, UNCERTAIN = "hidden", "staked", "many-stemmed", "too uncertain"
+HIDDEN, UNCERTAIN = "hidden", "too uncertain"
+STAKED, MANY_STEMMED, COVERED = "staked", "many-stemmed", "covered"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class ErrorModel:
 ERRORS = ErrorModel()
 GROUND_M = (-1.0, 0.3)  # how far a trunk's foot may lie above the road; a higher one is hidden
 ONE_SIGMA = 0.683  # of a normal distribution
-# The probability of stakes or more stems from which a trunk is not measured. The network knows
+# The probability of stakes, stems or leaves from which a trunk is not measured. The networks know
 # no sizes, and what is as slim as a stake is far likelier to be one, or one stem of several.
 DOUBT, SLIM_DOUBT, SLIM_M = 0.35, 0.2, 0.15
 PLAIN_FORK, FORK_VIEWS = 0.7, 3  # so many such views show stems that are in line in all others
@@ -110,9 +111,22 @@ def _obstacle(views: Views) -> str | None:
     if np.count_nonzero(views.forked > PLAIN_FORK) >= FORK_VIEWS:
         return MANY_STEMMED
     slim = np.sum(views.diameter_m < SLIM_M) > np.sum(views.diameter_m >= SLIM_M)
-    kinds = {STAKED: views.staked, MANY_STEMMED: views.forked}
-    means = np.average(list(kinds.values()), axis=1, weights=views.range_m**-2)
-    return list(kinds)[means.argmax()] if means.sum() > (SLIM_DOUBT if slim else DOUBT) else None
+    near = views.range_m**-2
+    doubts = {
+        STAKED: np.average(views.staked, weights=near),
+        MANY_STEMMED: np.average(views.forked, weights=near),
+        COVERED: _covered(views, near),
+    }
+    likeliest = max(doubts, key=doubts.__getitem__)
+    return likeliest if sum(doubts.values()) > (SLIM_DOUBT if slim else DOUBT) else None
+
+
+def _covered(views: Views, weights: np.ndarray) -> float:
+    """No more than in the views that would be measured: a bush in the others does no harm."""
+    searched = np.isfinite(views.covered)
+    groups = searched, searched & np.isfinite(views.diameter_m)
+    means = [np.average(views.covered[own], weights=weights[own]) for own in groups if own.any()]
+    return float(min(means, default=0))
 
 
 def _quantile(values: np.ndarray, share: float, weights: np.ndarray) -> float:

@@ -13,13 +13,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...compute.onnx_runtime import onnxruntime
+from ...compute.onnx_runtime import cpu_session, onnxruntime
 from ...detection.detector import resized
 from ...digests import file_digest
+from . import obstacles
 
 NETWORK = Path(__file__).with_name("edges.onnx")
 SIDE, ROWS = 64, 16  # the pixels across a window as the network sees it, and the rows it answers on
 NARROWEST_PX = 5.0  # of a box that is worth tracing
+LOOKS = 3  # boxes in a picture that are searched for obstacles, which takes far longer
 OUTSIDE = 128  # the grey beyond the picture
 
 
@@ -32,8 +34,9 @@ class Edges(NamedTuple):
     sigma: np.ndarray  # of the width
     # The probabilities of what the row shows. The rest is that of a hidden edge, or of no trunk.
     clear: np.ndarray
-    staked: np.ndarray
+    staked: np.ndarray  # or in a guard
     forked: np.ndarray  # into several stems
+    covered: np.ndarray  # by ivy or shoots, though it may seem clear; NaN if not searched
 
     @classmethod
     def of(cls, traced: np.ndarray) -> Edges:
@@ -46,7 +49,7 @@ SHAPE = ROWS, len(Edges._fields)  # of one box's result
 @cache
 def fingerprint() -> str:
     """For caches of traced edges."""
-    return file_digest(NETWORK)[:16]
+    return file_digest(NETWORK)[:16] + file_digest(obstacles.NETWORK)[:16]
 
 
 def trace_edges(picture: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -58,15 +61,28 @@ def trace_edges(picture: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     windows = np.array([window(box) for box in boxes[wide, :4]])
     crops = np.stack([cut(picture, own, SIDE) for own in windows])
     left, right, sigma, clear, staked, forked = _session().run(None, {"crops": crops})[0]
+    covered = np.full_like(clear, np.nan)
+    for row in _nearest(boxes[wide]):
+        found = obstacles.find_obstacles(cut(picture, windows[row], obstacles.SIDE))
+        covered[row] = found[2]
+        # The two networks err on different trunks, and the first may take leaves for either.
+        first = (1 - covered[row]) * np.array([staked[row], forked[row]])
+        staked[row], forked[row] = (first + found[:2]) / 2
     height, width = picture.shape[:2]
     x0, y0, x1, y1 = (windows / (width, height, width, height)).T[..., None]
     y = y0 + (y1 - y0) * (np.arange(ROWS) + 0.5) / ROWS
     left, right = x0 + (x1 - x0) * left, x0 + (x1 - x0) * right
     margin = 2 / width  # an edge at the border may be the picture's and not the trunk's
     inside = (margin < left) & (left < right) & (right < 1 - margin) & (y > 0) & (y < 1)
-    edges = Edges(y, left, right, (x1 - x0) * sigma, np.where(inside, clear, 0), staked, forked)
+    clear = np.where(inside, clear, 0)
+    edges = Edges(y, left, right, (x1 - x0) * sigma, clear, staked, forked, covered)
     traced[wide] = np.stack(edges, axis=-1)
     return traced
+
+
+def _nearest(boxes: np.ndarray) -> np.ndarray:
+    """The tallest boxes, by their confidence if they have one. Each tree's turn comes."""
+    return np.argsort((boxes[:, 1] - boxes[:, 3]) * boxes[:, 4:].prod(axis=1))[:LOOKS]
 
 
 def window(box: np.ndarray) -> np.ndarray:
@@ -95,6 +111,4 @@ def cut(picture: np.ndarray, corners: np.ndarray, side: int) -> np.ndarray:
 
 @cache
 def _session() -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(NETWORK, options, ["CPUExecutionProvider"])
+    return cpu_session(NETWORK)

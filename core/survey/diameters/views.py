@@ -24,6 +24,7 @@ class Views(NamedTuple):
     lens_sigma: np.ndarray
     staked: np.ndarray  # probabilities, at breast height
     forked: np.ndarray
+    covered: np.ndarray  # NaN if the box was not searched for obstacles
     range_m: np.ndarray
 
 
@@ -61,6 +62,7 @@ def measure_views(
         lens_sigma=model.focal_sigma * across_road,
         staked=row_means(edges.staked, nearby),
         forked=row_means(edges.forked, nearby),
+        covered=row_means(edges.covered, nearby),
         range_m=range_m,
     )
 

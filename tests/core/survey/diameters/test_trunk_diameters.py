@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import replace
 
 import cv2
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.unmeasurable import labelled_trunks, note
 from streettrees.cameras.model import CameraModel
 from streettrees.survey.counting import count_trees
 from streettrees.survey.diameters import dbh
@@ -29,7 +31,7 @@ def cylinder(model, diameter, range_m, azimuth, lean=0.0):
     rise = (HEIGHTS - 1.5) / range_m
     (left, y), (right, _) = (model.pixels(middle + side * half, rise) for side in (1, -1))
     (width, height), ones = model.size, np.ones(ROWS)
-    columns = y / height, left / width, right / width, ones / width, ones, *np.zeros((2, ROWS))
+    columns = y / height, left / width, right / width, ones / width, ones, *np.zeros((3, ROWS))
     return Edges(*(column[None] for column in columns))
 
 
@@ -39,7 +41,7 @@ def measured(edges, model=PINHOLE, range_m=8.0):
 
 def views(diameters, **changes):
     ones = np.ones(len(diameters))
-    plain = Views(np.array(diameters), 0.01 * ones, 0.02 * ones, *np.outer([0] * 3, ones), ones)
+    plain = Views(np.array(diameters), 0.01 * ones, 0.02 * ones, *np.outer([0] * 4, ones), ones)
     return plain._replace(**{name: value * ones for name, value in changes.items()})
 
 
@@ -100,6 +102,8 @@ def test_many_views_do_not_average_away_what_they_share():
         (views([0.5] * 9, forked=[0.9] * 3 + [0] * 6, range_m=range(20, 2, -2)), dbh.MANY_STEMMED),
         (views([0.08] * 3, staked=0.25), dbh.STAKED),
         (views([0.6] * 3, staked=0.15, forked=0.25), dbh.MANY_STEMMED),
+        (views([0.6] * 3, covered=[0.5, np.nan, 0.7], forked=0.2), dbh.COVERED),
+        (views([0.1, np.nan, np.nan], covered=[0.7, 0, 0], staked=[0, 0.6, 0.6]), dbh.STAKED),
         (views([np.nan] * 3), dbh.HIDDEN),
         (views([0.4] * 3, range_sigma=0.3), dbh.UNCERTAIN),
         (views([0.2, 0.2, 0.5, 0.5]), dbh.UNCERTAIN),
@@ -113,6 +117,12 @@ def test_what_cannot_be_measured_is_unknown(seen, reason):
 
 def test_a_stout_trunk_beside_what_may_be_a_stake_is_measured():
     assert dbh.combine_views(views([0.4] * 3, staked=0.25))[0] == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize("covered", [[0, 1, 1], np.nan])
+def test_a_trunk_that_a_bush_hides_at_times_or_that_was_never_searched_is_measured(covered):
+    seen = views([0.4, np.nan, np.nan], covered=covered)
+    assert dbh.combine_views(seen)[0] == pytest.approx(0.4)
 
 
 def painted(*stems):
@@ -151,6 +161,22 @@ def test_a_sapling_is_seen_as_staked():
     picture[140:144, 178:222] = picture[200, 200]
     edges = Edges.of(trace_edges(picture, np.array([[195.0, 110, 205, 250]]))[0, 5:11])
     assert edges.staked.mean() > 0.5
+
+
+def test_only_the_nearest_sure_boxes_are_searched_for_obstacles():
+    tops, confidences = [200, 0, 100, 150, 50], [0.9, 0.1, 0.9, 0.9, 0.9]
+    boxes = np.array([[190, top, 210, 250, own] for top, own in zip(tops, confidences)])
+    covered = Edges.of(trace_edges(painted((200, 250, 200, 0, 20)), boxes)).covered
+    assert np.isfinite(covered).all(axis=1).tolist() == [False, False, True, True, True]
+
+
+def test_most_real_obstacles_get_no_diameter_and_most_plain_trunks_do(data):
+    nulls = defaultdict(list)
+    for trunk in labelled_trunks():
+        if trunk.set != "held out":
+            nulls[trunk.kind].append(note(trunk) is not None)
+    assert np.mean(nulls.pop("plain")) < 0.12
+    assert min(map(np.mean, nulls.values())) > 2 / 3
 
 
 @pytest.mark.parametrize(
