@@ -1,16 +1,14 @@
 """Trunk diameters: on the real drives, on photos of taped trunks, and on rendered drives.
 
-`python -m benchmarks.diameters [real] [taped] [rendered] [unmeasurable]`. The last counts how often
-stakes, stems and ivy get a diameter. Rendered drives are kept in the cache.
+`scripts/benchmark diameters [real] [cropped] [taped] [rendered] [narrow]`. Made videos are kept
+in the cache.
 """
 
 from __future__ import annotations
 
 import csv
 import sys
-from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +25,6 @@ from streettrees.cameras.lenses import Lens
 from streettrees.cameras.model import CameraModel
 from streettrees.counts.result import Survey
 from streettrees.detection.detector import load_detector
-from streettrees.detection.training.examples import read_examples
 from streettrees.storage import cache
 from streettrees.survey.counting import count_trees
 from streettrees.survey.diameters.dbh import combine_views
@@ -38,9 +35,8 @@ from .harness import DATA, print_table
 from .real_drives import NAMES, SAME_TREE_M, RealDrive
 
 LABEL_SIGMA = 0.1  # relative: of the real drives' diameters, and of the taped trunks' distances
-TAPED_SOURCE = "dekut"  # of the taped trunks, and of some of the detector's pictures
-USUAL_TRUNK_M, FAR_FOCAL = 2.3, 100.0  # with so long a lens, every part of a picture has one scale
-RENDERED = range(2000, 2016)  # seeds; the method was tuned on others
+RENDERED, NARROW = range(2000, 2016), range(3000, 3016)  # seeds; the method was tuned on others
+CROPS = 70, 60, 50  # degrees
 FACINGS = "forward", "right", "forward", "rear"
 
 
@@ -60,17 +56,24 @@ def paired(
             yield tree, survey.fields["dbh_cm"][row], survey.fields["dbh_error_cm"][row]
 
 
-def real() -> Iterator[Measured]:
+def real(degrees: float | None = None) -> Iterator[Measured]:
+    """As they were filmed, or cropped to a narrower lens."""
     for drive in map(RealDrive.named, NAMES):
         trees = [tree for tree in drive.trees if tree["kind"] == "street"]
         if not any(tree["dbh_cm"] for tree in trees):
             continue
-        survey = count_trees(drive.folder / "video.mp4", drive.folder / "track.gpx")
+        video = drive.cropped(degrees) if degrees else drive.folder / "video.mp4"
+        survey = count_trees(video, drive.folder / "track.gpx")
         lonlat = np.array([[tree["lon"], tree["lat"]] for tree in trees], float)
         found, true = (np.column_stack(drive.ground(*own.T)) for own in (survey.lonlat, lonlat))
         for tree, dbh_cm, error_cm in paired(survey, found, true):
             if trees[tree]["dbh_cm"]:
                 yield Measured(float(trees[tree]["dbh_cm"]), dbh_cm, error_cm)
+
+
+def cropped() -> Iterator[Measured]:
+    for degrees in CROPS:
+        yield from real(degrees)
 
 
 def taped() -> Iterator[Measured]:
@@ -100,55 +103,44 @@ def taped() -> Iterator[Measured]:
         yield Measured(float(trunk["dbh_cm"]), 100 * diameter, 100 * error)
 
 
-def unmeasurable_trunks() -> dict[tuple[str, int], str]:
-    """The trunks in the detector's pictures that deserve no diameter, and why. Model-labelled."""
-    with Path(__file__).with_name("unmeasurable.csv").open(encoding="utf-8") as file:
-        return {(row["picture"], int(row["trunk"])): row["reason"] for row in csv.DictReader(file)}
-
-
-def tests_edges(picture: Path) -> bool:
-    """Whether it is one of DeKUT's, which the edges never saw, or has an unmeasurable trunk."""
-    unmeasurable = {name for name, _ in unmeasurable_trunks()}
-    return picture.name.startswith(TAPED_SOURCE) or picture.name in unmeasurable
-
-
-def single_views() -> Iterator[tuple[str, bool]]:
-    """For trunks in the detector's pictures: what each is, and whether it is measured.
-
-    The pictures give no range, so that each box is taken to be as high as most.
-    """
-    unmeasurable = unmeasurable_trunks()
-    for path, example in read_examples(DATA / "trunks").items():
-        if not tests_edges(path):
-            continue
-        picture = np.asarray(example.picture)
-        model = CameraModel(example.picture.size, FAR_FOCAL)
-        for number, box in enumerate(example.trunks):
-            range_m = USUAL_TRUNK_M * model.focal_px / (box[3:] - box[1])
-            below_m = (box[3] - len(picture) / 2) / model.focal_px * range_m
-            if np.isfinite(traced := trace_edges(picture, box[None])).all():
-                views = measure_views(Edges.of(traced), model, range_m, 0 * range_m, below_m)
-                yield unmeasurable.get((path.name, number), "plain"), not combine_views(views)[2]
-
-
 def rendered() -> Iterator[Measured]:
-    """Straight drives. The count is told neither the lens nor the camera's height."""
     for seed in RENDERED:
-        rng, stem = np.random.default_rng(seed), cache("benchmarks") / f"diameters-{seed}"
-        facing, (degrees, height_m) = FACINGS[seed % 4], rng.uniform((60, 1.2), (120, 2.1))
-        lens = Lens(degrees, fisheye=degrees > 108)
-        street = make_street(rng, 130, {RIGHT: 10, LEFT: 7})
-        if not stem.with_suffix(".gpx").exists():
-            trip = make_trip(rng, street.centre, 9, stops={}, fps=6)
-            model = CameraModel.nominal(Camera(facing, lens))._replace(height_m=height_m)
-            pictures = film(rng, street, trip, model, (1280, 720))
-            save_drive(stem, pictures, 6, *gps_fixes(rng, trip, 1, 1.5, 0.3))
-        video, gpx = stem.with_suffix(".mp4"), stem.with_suffix(".gpx")
-        survey = count_trees(video, gpx, camera=facing, time_offset_s=0)
-        planted = [thing for thing in street.things if thing.kind == "tree"]
-        found = np.column_stack(GROUND(*survey.lonlat.T))
-        for tree, dbh_cm, error_cm in paired(survey, found, street.trees()):
-            yield Measured(100 * diameter_m(planted[tree]), dbh_cm, error_cm)
+        rng = np.random.default_rng(seed)
+        degrees, height_m = rng.uniform((60, 1.2), (120, 2.1))
+        camera = Camera(FACINGS[seed % 4], Lens(degrees, fisheye=degrees > 108))
+        yield from straight_drive(
+            seed, rng, CameraModel.nominal(camera)._replace(height_m=height_m)
+        )
+
+
+def narrow() -> Iterator[Measured]:
+    """Phones that look along the road, a little askew, from a handlebar's height to a van's."""
+    for seed in NARROW:
+        rng = np.random.default_rng(seed)
+        camera = Camera("forward" if seed % 4 else "rear", Lens(rng.uniform(50, 70)))
+        yield from straight_drive(seed, rng, mounted(rng, camera))
+
+
+def mounted(rng: np.random.Generator, camera: Camera) -> CameraModel:
+    model, (yaw, pitch, roll) = CameraModel.nominal(camera), np.radians(rng.normal(0, [4, 3, 1]))
+    height_m = np.exp(rng.uniform(np.log(1), np.log(2.5)))
+    return model._replace(yaw=model.yaw + yaw, pitch=pitch, roll=roll, height_m=height_m)
+
+
+def straight_drive(seed: int, rng: np.random.Generator, model: CameraModel) -> Iterator[Measured]:
+    """The count is told neither the lens nor the camera's height."""
+    stem = cache("benchmarks") / f"diameters-{seed}"
+    street = make_street(rng, 130, {RIGHT: 10, LEFT: 7})
+    video, gpx = stem.with_suffix(".mp4"), stem.with_suffix(".gpx")
+    if not gpx.exists():
+        trip = make_trip(rng, street.centre, 9, stops={}, fps=6)
+        pictures = film(rng, street, trip, model, (1280, 720))
+        save_drive(stem, pictures, 6, *gps_fixes(rng, trip, 1, 1.5, 0.3))
+    survey = count_trees(video, gpx, camera=model.facing, time_offset_s=0)
+    planted = [thing for thing in street.things if thing.kind == "tree"]
+    found = np.column_stack(GROUND(*survey.lonlat.T))
+    for tree, dbh_cm, error_cm in paired(survey, found, street.trees()):
+        yield Measured(100 * diameter_m(planted[tree]), dbh_cm, error_cm)
 
 
 def scores(trees: list[Measured], truth_sigma: float) -> list[object]:
@@ -161,20 +153,15 @@ def scores(trees: list[Measured], truth_sigma: float) -> list[object]:
 
 
 def main() -> None:
-    cases = {"real": (real, LABEL_SIGMA), "taped": (taped, 0), "rendered": (rendered, 0)}
-    names = sys.argv[1:] or [*cases, "unmeasurable"]
+    cases = {"real": (real, LABEL_SIGMA), "cropped": (cropped, LABEL_SIGMA), "taped": (taped, 0)}
+    cases |= {"rendered": (rendered, 0), "narrow": (narrow, 0)}
+    names = sys.argv[1:] or list(cases)
     chosen = {name: case for name, case in cases.items() if name in names}
     headers = ["Measured", "RMSE (cm)", "Bias (cm)", "Claimed (cm)", "Within 1 error", "Within 2"]
     print_table(
         ["Trunks", *headers],
         ([name, *scores(list(trees()), sigma)] for name, (trees, sigma) in chosen.items()),
     )
-    if "unmeasurable" in names:
-        seen = Counter(single_views())
-        rows = (
-            [kind, seen[kind, True], seen[kind, False]] for kind in sorted({k for k, _ in seen})
-        )
-        print_table(["Trunks in one picture", "Measured", "NULL"], rows)
 
 
 if __name__ == "__main__":

@@ -16,11 +16,15 @@ import numpy as np
 from pyproj import Proj
 
 from scripts.qgis_process import QgisProcess
+from streettrees.media.encoding import write_video
+from streettrees.media.video import open_video
+from streettrees.storage import cache
 
 from .harness import DATA, print_table
 
 NAMES = ("kitti-0011", "kitti-0001", "kitti-0005", "kitti-odo00", "kitti-odo04")
 SAME_TREE_M = 5.0
+FOCAL_PX, PRINCIPAL_X = 720, 608  # of KITTI's pictures; within 2 px on all but `kitti-odo04`
 
 
 class Score(NamedTuple):
@@ -52,6 +56,7 @@ class RealDrive:
     ground: Proj
     route: np.ndarray  # east + 1j * north, in metres
     route_s: np.ndarray  # the time of each of its fixes, from the first
+    start: datetime  # of its video and its track
     trees: list[dict[str, str]]
     woods: list[dict]
 
@@ -66,7 +71,20 @@ class RealDrive:
         with (folder / "trees.csv").open(encoding="utf-8") as file:
             trees = list(csv.DictReader(file))
         woods = json.loads((folder / "woods.json").read_text(encoding="utf-8"))
-        return cls(folder, ground, east + 1j * north, time - time[0], trees, woods)
+        start = datetime.fromisoformat(points[0].findtext("{*}time"))
+        return cls(folder, ground, east + 1j * north, time - time[0], start, trees, woods)
+
+    def cropped(self, degrees: float) -> Path:
+        """The video that a narrower lens would have taken, at the same scale."""
+        path = cache("benchmarks") / f"{self.folder.name}-{degrees:g}.mp4"
+        if not path.exists():
+            video = open_video(self.folder / "video.mp4")
+            half = round(FOCAL_PX * np.tan(np.radians(degrees) / 2))
+            frames = video.read(range(len(video.times)))
+            pictures = (rgb[:, PRINCIPAL_X - half : PRINCIPAL_X + half].copy() for _, rgb in frames)
+            fps = 1 / np.diff(video.times).mean()
+            write_video(path, pictures, fps, self.start, {"crf": "16"})
+        return path
 
     def places(self, lonlat: np.ndarray) -> np.ndarray:
         east, north = self.ground(*np.reshape(lonlat, (-1, 2)).astype(float).T)
