@@ -25,8 +25,9 @@ LENSES = {
     "gopro-narrow": Lens(70),
     "action-wide": Lens(115, fisheye=True),
     "dashcam": Lens(110, fisheye=True),
-    "phone": Lens(66),
+    "phone": Lens(66, sigma=0.12),  # stabilisation crops it by more or less
     "phone-ultrawide": Lens(102),
 }
 UNKNOWN_LENS = Lens(88, sigma=0.22)  # its centre magnifies about as much as an action camera's
+USUAL_FOCALS = 0.8, 2.1  # in halves of the longer side: a phone's ultrawide, and its cropped video
 PANORAMA = Lens(360, sigma=0.0)

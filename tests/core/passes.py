@@ -9,6 +9,7 @@ from streettrees.survey.detections import Detections
 from streettrees.telemetry.trajectory import smooth_route
 
 WIDTH, HEIGHT = 1000, 560
+ROUGH = Lens(88, sigma=0.22)  # without features, a straight road shows nothing of the lens
 
 
 def motion(*waypoints, fps=10):
@@ -22,7 +23,7 @@ def route_along(time, place):
     return smooth_route(time, np.c_[place.real, place.imag])
 
 
-def drive_past(trunks, time, place, facing="right", *, askew=0, fov=88, lens=None, **options):
+def drive_past(trunks, time, place, facing="right", *, askew=0, fov=88, lens=ROUGH, **options):
     """A level pinhole camera 1.5 m up. `heights` are the trunks', `gps` is added to fixes,
     and `horizon` is its row in the picture, as of a camera that looks up."""
     trunks, route = np.asarray(trunks, complex), route_along(time, place)
@@ -37,5 +38,5 @@ def drive_past(trunks, time, place, facing="right", *, askew=0, fov=88, lens=Non
     box = np.c_[x - 0.2 * scale, horizon - top * scale, x + 0.2 * scale, horizon + 1.5 * scale]
     box = box.clip(0, [WIDTH, HEIGHT] * 2)
     seen = Detections((WIDTH, HEIGHT), time, frame, box, np.full(len(box), 0.9))
-    camera = Camera(facing, lens and Lens(lens))
+    camera = Camera(facing, lens)
     return Capture.of_detections(route_along(time, place + options.get("gps", 0)), seen, camera)

@@ -11,17 +11,18 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.special import softmax
 
+from ...cameras.lenses import Lens
 from ...cameras.model import CameraModel
 from ..detections import Detections
+from .focal_length import LOG_FOCALS, camera_misfit, with_likeliest_lens
 from .parameters import Calibration, Parameters
 from .rays import Poses, Rays, wrapped
 from .triangulation import triangulate
 
 MOST_BOXES = 1000
-LOG_ZOOMS = np.linspace(-0.66, 0.66, 23)  # from half to twice the nominal focal length
-MEASURED_SIGMA = 0.03  # trunks alone do not overrule a lens that is stated so surely
+LOG_ZOOMS = np.linspace(-0.66, 0.9, 27)  # of the nominal focal length, that corners are tried at
+MEASURED_SIGMA = 0.03  # trunks alone give no surer focal length, nor overrule one
 BOUNDS = {
     "yaw": (-np.inf, np.inf),
     "pitch": (-1.2, 1.2),
@@ -32,16 +33,21 @@ BOUNDS = {
 
 
 def calibrate_ground(
-    seen: Detections, poses: Poses, model: CameraModel, track: np.ndarray, parameters: Parameters
+    seen: Detections,
+    poses: Poses,
+    model: CameraModel,
+    road_seen: bool,
+    track: np.ndarray,
+    parameters: Parameters,
 ) -> CameraModel:
     """What bundle adjustment leaves open: the camera's height, and its tilt across the road."""
-    p, sure = parameters.calibration, _sure(seen, poses, track, parameters.calibration)
+    p, sure = parameters.calibration, sure_tracks(seen, poses, track, parameters.calibration)
     if not sure.any():
         return model
     sigmas = {
         "pitch": p.adjusted_rad + p.pitch_rad * abs(np.sin(model.yaw)),
         "roll": p.adjusted_rad + p.roll_rad * abs(np.cos(model.yaw)),
-        "height_m": p.height_m,
+        "height_m": p.measured_height_m if road_seen else p.height_m,
     }
     return _fitted(model, sigmas, _residuals(seen, poses, model, track, sure, parameters, False))
 
@@ -50,13 +56,13 @@ def calibrate(
     seen: Detections,
     poses: Poses,
     nominal: CameraModel,
-    stated_lens: bool,
+    stated: Lens | None,
     track: np.ndarray,
     parameters: Parameters,
 ) -> CameraModel:
     """The whole model, which stays near the nominal one where the tracks say little."""
     p, model = parameters.calibration, nominal
-    sure, turn = _sure(seen, poses, track, p), _spread(poses.heading[seen.frame], track)
+    sure, turn = sure_tracks(seen, poses, track, p), _spread(poses.heading[seen.frame], track)
     if (straight := sure & (turn < p.straight_rad)).any():
         # On a ruled line, the GPS's sway is not taken for the camera's.
         ruled = replace(poses, place=poses.distance + 0j, heading=np.zeros_like(poses.heading))
@@ -67,33 +73,24 @@ def calibrate(
             "height_m": p.height_m,
         }
         if not model.panoramic:
-            sigmas["distortion"] = p.stated_distortion if stated_lens else p.unknown_distortion
+            sigmas["distortion"] = p.stated_distortion if stated else p.unknown_distortion
         residuals = _residuals(seen, ruled, model, track, straight, parameters, in_pixels=True)
         model = _fitted(model, sigmas, residuals)
-    if model.panoramic:
+    if model.focal_sigma <= MEASURED_SIGMA:  # as a panorama's is
         return model
 
-    trials = [model.zoomed(factor) for factor in np.exp(LOG_ZOOMS)]
-    chi_squared = (LOG_ZOOMS / nominal.focal_sigma) ** 2
-    if nominal.focal_sigma > MEASURED_SIGMA:
-        overruled = p.overruling_cost + (LOG_ZOOMS / p.overruled_focal_ratio) ** 2
-        chi_squared = np.minimum(chi_squared, overruled)
-    chi_squared += [
-        (np.log(trial.height_m / nominal.height_m) / p.height_ratio) ** 2
-        + (max(trial.distortion - 1, 0) / p.excess_distortion) ** 2
-        for trial in trials
-    ]
+    misfit = p.camera_weight * camera_misfit(model, bool(straight.any()), parameters.focal_length)
     if (cornering := sure & (turn > p.corner_rad)).any():
         residuals = _residuals(seen, poses, model, track, cornering, parameters, in_pixels=False)
-        chi_squared += [p.corner_weight * np.sum(residuals(trial) ** 2) for trial in trials]
-    posterior = softmax(-chi_squared / 2)
-    mean = posterior @ LOG_ZOOMS
-    sigma = float(np.sqrt(posterior @ (LOG_ZOOMS - mean) ** 2))
-    sigma = max(sigma, min(nominal.focal_sigma, MEASURED_SIGMA))  # the grid is coarser than that
-    return model.zoomed(np.exp(mean))._replace(focal_sigma=sigma)
+        tried = [np.sum(residuals(model.zoomed(zoom)) ** 2) for zoom in np.exp(LOG_ZOOMS)]
+        log_zooms = LOG_FOCALS - np.log(model.focal)
+        misfit += p.corner_weight * np.interp(log_zooms, LOG_ZOOMS, tried, np.inf, np.inf)
+    model = with_likeliest_lens(model, stated, misfit, parameters.focal_length)
+    least = MEASURED_SIGMA if stated or cornering.any() else p.guessed_ratio
+    return model._replace(focal_sigma=max(model.focal_sigma, least))
 
 
-def _sure(seen: Detections, poses: Poses, track: np.ndarray, p: Calibration) -> np.ndarray:
+def sure_tracks(seen: Detections, poses: Poses, track: np.ndarray, p: Calibration) -> np.ndarray:
     """Which tracks have enough confident boxes to be used."""
     worth = poses.strides.clip(0, p.sure_strides)[seen.frame]
     return (

@@ -38,12 +38,13 @@ class Adjustment:
 
     sigma_px: float = 1.0  # of a feature; generous, as a track's errors are not independent
     scales_px: tuple[float, ...] = (30, 12, 5, 2.5, 1.5, 1, 1)  # of Cauchy's loss, at each step
-    overconfidence: float = 3.0  # of the focal length's sigma; from real, straight drives
+    leash_ratio: float = 0.1  # the sigma that keeps the focal length from straying in the fit
+    slip_px: float = 0.7  # a point that ever misses by so much has half the weight for the lens
+    lens_damping: float = 0.01  # ratio to that of the other steps
+    overconfidence: float = 1.5  # of the focal length's sigma
     least_focal_ratio: float = 0.02
-    straight_ratio: float = 0.1  # a vaguer focal length is set by the tracks' drift, not by turns,
-    drifted_ratio: float = 0.28  # and has this sigma; from rendered, straight drives
-    greatest_drift: float = 0.15  # ratio; it may then move no further from the nominal one
-    overruling_sigmas: float = 3.0  # from which the pictures contradict a stated lens
+    push: float = 0.1  # on its logarithm by a frame's drifting tracks, looking ahead; cost/ratio
+    push_sigma: float = 0.15  # both from rendered and real straight drives
     heading_rad: float = 0.005  # of an adjusted frame, beside its neighbours
     road_m: float = 10.0  # either way, over which the road's slope is taken
     least_step_m: float = 0.1
@@ -140,18 +141,31 @@ class Calibration:
     roll_rad: float = 0.05
     adjusted_rad: float = 0.01  # of an angle that bundle adjustment has found
     height_m: float = 0.4
-    height_ratio: float = 0.3  # while the focal length is fitted
+    measured_height_m: float = 0.15  # where it has found the road: trees may stand on a kerb
     stated_distortion: float = 0.15
     unknown_distortion: float = 0.5
-    excess_distortion: float = 0.2  # beyond a fisheye's
-    overruling_cost: float = 10.0  # twice the cost of finding a stated lens wrong,
-    overruled_focal_ratio: float = 0.3  # which then has this sigma
     straight_rad: float = radians(6)  # a track that turned less shows all but the focal length
     corner_rad: float = radians(20)  # and one that turned more shows that
     sure_strides: float = 2.0  # of confident boxes, for a track to be used
     bearing_weight: float = 2.0  # ratio
     foot_rise: float = 0.03  # the standard error of a foot
+    camera_weight: float = 0.15  # ratio; trunks alone show its height and distortion but roughly,
+    guessed_ratio: float = 0.35  # and leave its focal length this sigma, without a corner
     corner_weight: float = 0.5  # ratio; the boxes at one corner share the GPS's error there
+
+
+@dataclass(frozen=True)
+class FocalLength:
+    """What cameras are like. Assumed."""
+
+    unusual_ratio: float = 0.1  # the sigma of how far one lies beyond the usual ones
+    height_ratio: float = 0.22  # and of its height, from a handlebar's to a van roof's
+    tail: float = 4.0  # degrees of freedom of both
+    straight_share: float = 0.7  # of lenses keep lines straight,
+    straight_distortion: float = 0.03  # to within this sigma
+    excess_distortion: float = 0.2  # beyond a fisheye's
+    least_ratio: float = 0.005  # of a stated one
+    overruling_cost: float = 9.0  # twice the cost of finding it wrong
 
 
 @dataclass(frozen=True)
@@ -159,19 +173,16 @@ class Roundness:
     """The lens from the trunks' traced edges. Set on rendered drives."""
 
     sure_ratio: float = 0.04  # a focal length with a smaller sigma is not checked
-    vague_ratio: float = 0.07  # and one with a greater is a guess
-    overruling_sigmas: float = 1.5  # from which the trunks contradict a guess; real drives set it
-    preset_sigmas: float = 2.5  # and any other lens
     farthest_m: float = 30.0
-    bearing_rad: float = 0.003  # the standard error of a trunk's middle,
-    place_m: float = 0.05  # and more for a near one
     width_sigmas: float = 0.6  # of the edges' sigma: the part that changes from frame to frame
     width_ratio: float = 0.03  # and more for a wide trunk
-    tail: float = 4.0  # degrees of freedom of both errors
+    tail: float = 4.0  # degrees of freedom of that error
+    swell: float = 0.02  # ratio by which a trunk is traced wider at 1/e of the range
     # Prior sigmas
-    distortion: float = 0.3  # about bundle adjustment's
+    leash_ratio: float = 0.3  # keeps the focal length from straying in the fit
     margin_sigmas: float = 1.0  # by which all edges are traced too wide or too narrow
-    oval_ratio: float = 0.08  # of what mimics a wrong focal length, as motion blur does. Assumed.
+    swell_ratio: float = 0.025
+    oval_ratio: float = 0.08  # of what mimics a wrong focal length: motion blur, a wrong distortion
 
 
 @dataclass(frozen=True)
@@ -200,7 +211,7 @@ class Filtering:
     """When a track is a street tree."""
 
     worst_error_m: float = 6.0
-    worst_error_per_stride: float = 1.2  # m; if more, as a trunk may be in one photo only
+    worst_error_per_stride: float = 1.6  # m; if more, as a trunk may be in one photo only
     leniency: float = 0.85  # of the detector's threshold, as many frames are surer than one
     near_ratio: float = 1.4  # a frame is near within this of the least range,
     near_m: float = 1.5  # plus this
@@ -235,10 +246,11 @@ class Parameters:
     tracking: Tracking = Tracking()
     multi_view: MultiView = MultiView()
     calibration: Calibration = Calibration()
+    focal_length: FocalLength = FocalLength()
     roundness: Roundness = Roundness()
     merging: Merging = Merging()
     filtering: Filtering = Filtering()
-    photo_filtering: Filtering = Filtering(near_share=0.7, far_weight=0.7)
+    photo_filtering: Filtering = Filtering(near_share=0.7, far_weight=0.5)
 
 
 FITTED = Parameters()

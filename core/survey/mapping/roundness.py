@@ -2,12 +2,11 @@
 
 On a straight road a wrong focal length stretches the scene along the camera's axis, and fits the
 feature tracks as well as the right one. But it makes each trunk an ellipse, which seems to swell or
-shrink as it is passed. Distortion does so too, and is told apart by whether the trunk's rays meet.
+shrink as it is passed. So do the faults of tracing, which a narrow lens can hardly tell from it.
 """
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +16,10 @@ from ...cameras.model import CameraModel
 from ..detections import Detections
 from ..diameters.edges import Edges
 from ..diameters.views import row_means, row_weights
-from .odometry.bundle import DISTORTIONS
+from .calibration import sure_tracks
+from .focal_length import Reading
 from .parameters import Parameters
-from .rays import Poses, Rays, wrapped
+from .rays import Poses, Rays
 from .triangulation import triangulate
 
 MOST_BOXES = 1000
@@ -37,60 +37,37 @@ class Chords(NamedTuple):
     sigma: np.ndarray
 
 
-def calibrate_lens(
+def read_roundness(
     seen: Detections, poses: Poses, model: CameraModel, track: np.ndarray, parameters: Parameters
-) -> CameraModel:
-    """The model with another lens if the trunks contradict its own; or else a surer one, if any."""
+) -> Reading | None:
+    """The focal length at which the trunks keep their diameters; None without clear trunks."""
     p, noise = parameters.roundness, parameters.noise
-    if model.focal_sigma < p.sure_ratio:
-        return model
     rays = Rays.through(seen, poses, model, noise)
     range_m = np.abs(triangulate(rays, track, noise).place[track] - rays.origin)
-    box, y, left, right, sigma_px = _chords(seen, poses, model, track, range_m, p.farthest_m)
-    if not len(box):
-        return model
-    frame, track = seen.frame[box], np.unique(track[box], return_inverse=True)[1]
-    weight, tilted = poses.weight[frame], _tilted(model, poses, frame)
-    bearing_sigma = np.hypot(p.bearing_rad, p.place_m / range_m[box])
-    width_sigma = p.width_sigmas * np.hypot(sigma_px / (right - left), p.width_ratio)
-    rays = replace(
-        Rays(*(getattr(rays, field.name)[box] for field in fields(Rays))),
-        box_sigma=bearing_sigma / 2,
-        weight=weight / bearing_sigma**2,
-        foot_weight=np.zeros(len(box)),
+    usable = sure_tracks(seen, poses, track, parameters.calibration)[track] & (
+        range_m < p.farthest_m
     )
-    axis = model.yaw + poses.yaw[frame] + poses.heading[frame]
-    first_width = -np.diff(tilted.directions(np.array([left, right]), y)[0], axis=0)[0]
-    # A preset is either about right, or another lens altogether.
-    preset = model.focal_sigma < p.vague_ratio
-    zoom_sigma = parameters.calibration.overruled_focal_ratio if preset else model.focal_sigma
-    sigmas = np.array([zoom_sigma, p.distortion, p.margin_sigmas, p.oval_ratio])
+    box, y, left, right, sigma_px = _chords(seen, poses, model, track, range_m, usable)
+    if not len(box):
+        return None
+    track, range_m = np.unique(track[box], return_inverse=True)[1], range_m[box]
+    (start, end), _ = _tilted(model, poses, seen.frame[box]).directions(np.array([left, right]), y)
+    off_axis, girth = (start + end) / 2, np.log(range_m * np.sin((start - end) / 2))
+    blur, weight = sigma_px / (right - left), poses.weight[seen.frame[box]]
+    girth_sigma = p.width_sigmas * np.hypot(blur, p.width_ratio)
+    sigmas = np.array([p.leash_ratio, p.oval_ratio, p.margin_sigmas, p.swell_ratio])
 
     def residuals(values: np.ndarray) -> np.ndarray:
-        log_zoom, distortion, margin, oval = values * sigmas
-        edges = np.array([left, right]) + np.outer([-0.5, 0.5], margin * sigma_px)
-        bent = tilted._replace(distortion=model.distortion + distortion)
-        (start, end), _ = bent.directions(edges, y)
-        off_axis, width = (start + end) / 2, start - end
-        turned = replace(rays, bearing=axis + off_axis)
-        towards = triangulate(turned, track, noise).place[track] - rays.origin
-        # In pixels: as angles, a wrong distortion would make them all look smaller.
-        sideways = wrapped(np.angle(towards) - turned.bearing) * first_width / width
+        log_zoom, oval, margin, swell = values * sigmas
         ellipse = np.hypot(np.cos(off_axis), np.sin(off_axis) / np.exp(log_zoom + oval))
-        girth = np.log(np.abs(towards * np.sin(width / 2)) / ellipse)
-        both = np.array([sideways / bearing_sigma, _deviations(girth, width_sigma, track, p.tail)])
-        robust = np.sign(both) * np.sqrt(weight * p.tail * np.log1p(both**2 / p.tail))
-        return np.r_[robust.ravel(), values]
+        true = girth - np.log(ellipse) + margin * blur + (p.swell + swell) * np.log(range_m)
+        off = _deviations(true, girth_sigma, track, p.tail)
+        return np.r_[np.sign(off) * np.sqrt(weight * p.tail * np.log1p(off**2 / p.tail)), values]
 
     fit = least_squares(residuals, np.zeros(len(sigmas)), bounds=(-5, 5), ftol=1e-4)
-    log_zoom, distortion, *_ = fit.x * sigmas
-    focal_sigma = zoom_sigma * np.sqrt(np.linalg.inv(fit.jac.T @ fit.jac)[0, 0])
-    if abs(log_zoom) < (p.preset_sigmas if preset else p.overruling_sigmas) * focal_sigma:
-        error = min(float(np.hypot(focal_sigma, log_zoom)), model.focal_sigma)
-        return model._replace(focal_sigma=error)
-    found = model._replace(distortion=model.distortion + distortion).zoomed(np.exp(log_zoom))
-    distortion = np.clip(found.distortion, *DISTORTIONS)
-    return found._replace(distortion=float(distortion), focal_sigma=float(focal_sigma))
+    log_focal, variance = np.log(model.focal), np.linalg.inv(fit.jac.T @ fit.jac)[0, 0]
+    found = log_focal + p.leash_ratio * fit.x[0], p.leash_ratio * np.sqrt(variance)
+    return Reading.of_fit(log_focal, p.leash_ratio, *found)
 
 
 def _chords(
@@ -99,13 +76,13 @@ def _chords(
     model: CameraModel,
     track: np.ndarray,
     range_m: np.ndarray,
-    farthest_m: float,
+    usable: np.ndarray,
 ) -> Chords:
-    """Of the near trunks that are clear in several adjusted frames."""
+    """Of the `usable` boxes whose trunks are clear in several adjusted frames."""
     if seen.edges is None:
         return Chords(*np.zeros((len(Chords._fields), 0)))
     traced = np.isfinite(seen.edges[:, 0, 0])
-    box = np.flatnonzero(traced & poses.adjusted[seen.frame] & (range_m < farthest_m))
+    box = np.flatnonzero(traced & poses.adjusted[seen.frame] & usable)
     edges, (width, height) = Edges.of(seen.edges[box]), model.size
     tilted = _tilted(model, poses, seen.frame[box, None])
     _, rise = tilted.directions(edges.left * width, edges.y * height)

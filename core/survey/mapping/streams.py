@@ -11,12 +11,13 @@ from ...progress import Progress
 from ...telemetry.trajectory import Trajectory
 from ..capture import CameraStream
 from .calibration import calibrate, calibrate_ground
+from .focal_length import with_likeliest_lens
 from .fragments import join_fragments
 from .multi_view import PHOTOS, VIDEO, associate_views
 from .odometry.estimate import estimate_camera
 from .parameters import Parameters
 from .rays import Poses, Rays
-from .roundness import calibrate_lens
+from .roundness import read_roundness
 from .tracker import track_boxes
 from .tree_filter import CANDIDATE, NOTHING, judge
 from .triangulation import Triangulation, triangulate
@@ -50,19 +51,22 @@ def map_stream(
     if len(seen.time) < 2:
         return StreamMap(candidates, candidate_of_box, path, range_m, range_sigma)
 
-    model, fit_poses = estimate_camera(
+    (model, misfit, road_seen), fit_poses = estimate_camera(
         stream, seen.number, Poses.along(route, seen.time, p.noise), p
     )
     poses = fit_poses(model, progress.part(0, 0.5))
     if boxes.any():
         track = _associate(Rays.through(seen, poses, model, p.noise), poses, model, p)
         if poses.adjusted.any():
-            focal, model = model.focal, calibrate_lens(seen, poses, model, track, p)
-            if model.focal != focal:
-                poses = fit_poses(model, progress.part(0.5, 0.8))
-            model = calibrate_ground(seen, poses, model, track, p)
+            vague = model.focal_sigma > p.roundness.sure_ratio
+            if vague and (reading := read_roundness(seen, poses, model, track, p)):
+                focal, misfit = model.focal, misfit + reading.misfit()
+                model = with_likeliest_lens(model, stream.camera.lens, misfit, p.focal_length)
+                if abs(np.log(model.focal / focal)) > p.roundness.sure_ratio:
+                    poses = fit_poses(model, progress.part(0.5, 0.8))
+            model = calibrate_ground(seen, poses, model, road_seen, track, p)
         else:
-            model = calibrate(seen, poses, model, stream.camera.lens is not None, track, p)
+            model = calibrate(seen, poses, model, stream.camera.lens, track, p)
         progress(0.85)
         rays = Rays.through(seen, poses, model, p.noise)
         track, fit = _trunks(rays, poses, model, p)

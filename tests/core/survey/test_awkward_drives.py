@@ -363,8 +363,8 @@ def test_one_covered_camera_does_not_stop_the_other(scene, tmp_path):
 
 
 def test_a_time_lapse_with_its_own_gps_is_counted(scene, tmp_path):
-    """Two frames a second, 4 m apart."""
+    """Two frames a second, 4 m apart: too few to show a side camera's lens."""
     rows = scene.track[::5]
     payloads = [device(gps5(rows[n : n + 2, 1:], rows[n, 0], 8)) for n in range(0, len(rows), 2)]
     lapse = encode(tmp_path / "GX010001.MP4", scene.pictures[::5], 2, payloads=payloads)
-    scene.assert_found(count_trees(lapse))
+    scene.assert_found(count_trees(lapse, field_of_view=88))

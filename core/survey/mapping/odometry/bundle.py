@@ -25,6 +25,7 @@ LOG_FOCAL, DISTORTION, MOUNT_YAW, MOUNT_PITCH, MOUNT_ROLL = range(5)
 LENS, MOUNT = slice(LOG_FOCAL, MOUNT_YAW), slice(MOUNT_YAW, None)
 DISTORTIONS = -0.1, 1.3
 USUAL_INVERSE_DEPTH, INVERSE_DEPTH_SIGMA = 0.03, 0.2  # 1/m
+PLACED_RATIO = 0.1  # the greatest error in the depth of a point that is well placed
 NUDGE = 1e-4  # of the lens, for its numerical derivatives
 
 
@@ -54,6 +55,7 @@ class Bundle:
     shared: np.ndarray
     shared_sigma: np.ndarray
     inliers: np.ndarray  # for each frame, the points that tie it to the one before
+    points: np.ndarray  # rows of east, north and up, of those that are well placed
 
 
 def shared_of(model: CameraModel) -> np.ndarray:
@@ -89,6 +91,13 @@ def adjust(
             by_lens[..., index] = (moved - residual) / NUDGE
         squared = (residual**2).sum(axis=1)
         weight = 1 / (1 + squared / scale**2) / max(p.sigma_px, scale / 2) ** 2
+        damping = INVERSE_DEPTH_SIGMA**-2
+        if step >= len(p.scales_px):
+            # A corner that slips pushes the focal length one way, even where it still fits.
+            worst = np.zeros(len(inverse_depth))
+            np.maximum.at(worst, seen["point"], squared)
+            weight /= 1 + (worst[seen["point"]] / p.slip_px**2) ** 2
+            damping *= p.lens_damping  # which would pass for knowledge of the scene's depth
         root = np.sqrt(weight)[:, None]
         cameras = _camera_jacobian(seen, np.dstack([by_poses, by_lens]) * root[..., None], count)
         points = sparse.csr_array(
@@ -99,7 +108,7 @@ def adjust(
 
         misfit = design @ unknowns - target
         prior_weight = 1 / (sigma**2 + np.where(robust, misfit**2 / p.prior_tail, 0))
-        stiffness = (points * points).sum(axis=0) + INVERSE_DEPTH_SIGMA**-2
+        stiffness = (points * points).sum(axis=0) + damping
         point_gradient = points.T @ residual
         coupling = cameras.T @ points
         eliminated = coupling * (1 / stiffness)
@@ -114,7 +123,14 @@ def adjust(
 
     variance = np.diag(cho_solve(factor, np.eye(len(unknowns))[:, 6 * count :])[6 * count :])
     inliers = np.bincount(seen["frame"][squared < (2 * p.scales_px[-1]) ** 2], minlength=count)
-    return Bundle(poses, shared, np.sqrt(variance), inliers)
+    point, row = np.unique(seen["point"], return_index=True)
+    row = row[(inverse_depth * np.sqrt(stiffness) * PLACED_RATIO > 1)[point]]
+    first = poses[seen["first_frame"][row]]
+    sight = np.einsum(
+        "nij,nj->ni", rotations(poses[:, ANGLES])[seen["first_frame"][row]], sights.first[row]
+    )
+    points = first[:, POSITION] + sight / inverse_depth[seen["point"][row], None]
+    return Bundle(poses, shared, np.sqrt(variance), inliers, points)
 
 
 @dataclass(frozen=True)

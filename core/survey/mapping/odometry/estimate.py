@@ -18,14 +18,14 @@ from ...capture import CameraStream
 from ..parameters import Parameters
 from ..rays import Poses
 from .orientation import compass_yaw, contradicted, mounting, travel_directions
-from .windows import TIED_SHARE, fit_lens, fit_poses, tied_frames
+from .windows import TIED_SHARE, LensFit, fit_lens, fit_poses, tied_frames
 
 FEWEST_DIRECTIONS = 3  # frames whose pictures show the way of travel, to do without the compass
 
 
 def estimate_camera(
     stream: CameraStream, frames: np.ndarray, poses: Poses, p: Parameters
-) -> tuple[CameraModel, Callable[[CameraModel, Progress], Poses]]:
+) -> tuple[LensFit, Callable[[CameraModel, Progress], Poses]]:
     """The camera's model, and a function that fits the poses for that or a better one.
 
     `poses` are the GPS's for these `frames` of the source, and stand if features are few.
@@ -47,6 +47,6 @@ def estimate_camera(
             model = model._replace(yaw=compass_yaw(stream.compass[frames], poses.heading))
 
     if tied_frames(tracks, count)[1:].mean() < TIED_SHARE:
-        return model, lambda *_: poses
-    model = fit_lens(tracks, poses, model, stream.camera.lens is not None, p)
-    return model, lambda model, progress: fit_poses(tracks, poses, model, p, progress)
+        return LensFit(model), lambda *_: poses
+    lens = fit_lens(tracks, poses, model, stream.camera.lens, p)
+    return lens, lambda model, progress: fit_poses(tracks, poses, model, p, progress)

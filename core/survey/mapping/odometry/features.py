@@ -12,10 +12,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from .affine import refined
+
 CORNERS = 120
 GRID = 6, 3  # columns and rows of cells that share the corners, so that they spread out
 WINDOW, LEVELS = (11, 11), 4  # pixels, and halvings
 RETURN_PX = 0.5  # how near its start a corner must come when tracked back
+REFINED_PX = 1.5  # and how near its end when that is refined
 KEYPOINTS, RATIO = 1500, 0.8
 MOST_MATCHES = 150
 PANORAMA_BAND = 0.3, 0.6  # of its height: 36° up to 18° down, without the sky and the vehicle
@@ -73,9 +76,10 @@ def track_corners(before: Picture, after: Picture, earlier: np.ndarray = NO_MATC
     options = {"winSize": WINDOW, "maxLevel": LEVELS}
     end, found, _ = cv2.calcOpticalFlowPyrLK(before.grey, after.grey, start, np.empty(0), **options)
     back, _, _ = cv2.calcOpticalFlowPyrLK(after.grey, before.grey, end, np.empty(0), **options)
-    inside = ((end >= 0) & (end < after.grey.shape[::-1])).all(axis=1)
-    kept = (found[:, 0] > 0) & inside & (np.hypot(*(back - start).T) < RETURN_PX)
-    return np.c_[start, end][kept]
+    kept = (found[:, 0] > 0) & (np.hypot(*(back - start).T) < RETURN_PX)
+    exact = refined(before.grey, after.grey, start, end)
+    inside = ((exact >= 0) & (exact < after.grey.shape[::-1])).all(axis=1)
+    return np.c_[start, exact][kept & inside & (np.hypot(*(exact - end).T) < REFINED_PX)]
 
 
 def _topped_up(picture: Picture, points: np.ndarray) -> np.ndarray:

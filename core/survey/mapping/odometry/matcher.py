@@ -13,7 +13,7 @@ from ....media.source import FrameSource
 from .feature_tracks import FeatureTracks
 from .features import NO_MATCHES, Picture, match_keypoints, track_corners
 
-VERSION = 2  # raise it whenever two pictures would give other matches
+VERSION = 3  # raise it whenever two pictures would give other matches
 FLAT_PIXELS, PANORAMA_PIXELS = 130_000, 800_000  # of a picture when compared; more gave no more
 
 

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ....cameras.lenses import UNKNOWN_LENS
+from ....cameras.lenses import Lens
 from ....cameras.model import CameraModel
 from ....progress import Progress
-from ..parameters import Parameters
+from ..focal_length import (
+    NO_MISFIT,
+    Reading,
+    camera_misfit,
+    likeliest_distortion,
+    with_likeliest_lens,
+)
+from ..parameters import Adjustment, Parameters
 from ..rays import Poses
 from .bundle import (
+    DISTORTION,
     EAST,
     LOG_FOCAL,
+    MOUNT_YAW,
     NORTH,
     PITCH,
     ROLL,
@@ -27,6 +37,7 @@ from .bundle import (
 )
 from .feature_tracks import FeatureTracks
 from .orientation import FEWEST_INLIERS
+from .road import height_above_road
 
 WINDOW, MARGIN = 80, 10  # frames adjusted together, and more on either side that are not kept
 LENS_WINDOWS = 3  # those that turn most
@@ -36,15 +47,25 @@ LONGEST_STEP_M = 30.0  # frames further apart are not tied by their GPS either
 FIXED = 1e-5  # the sigma of what is not fitted
 
 
+class LensFit(NamedTuple):
+    model: CameraModel
+    misfit: np.ndarray = NO_MISFIT  # of each focal length, for more clues to be added
+    road_seen: bool = False  # whether the model's height was measured
+
+
 def tied_frames(tracks: FeatureTracks, count: int) -> np.ndarray:
     """Which frames have enough points in common with those before."""
     return np.bincount(tracks.sightings["frame"], minlength=count) >= FEWEST_INLIERS
 
 
 def fit_lens(
-    tracks: FeatureTracks, poses: Poses, model: CameraModel, stated: bool, parameters: Parameters
-) -> CameraModel:
-    """The lens and the mount. A `stated` lens stands unless the pictures clearly contradict it."""
+    tracks: FeatureTracks,
+    poses: Poses,
+    model: CameraModel,
+    stated: Lens | None,
+    parameters: Parameters,
+) -> LensFit:
+    """The lens and the mount."""
     p, c = parameters.adjustment, parameters.calibration
     windows = [np.arange(start, stop) for start, stop in _windows(len(poses.place))]
     tied = tied_frames(tracks, len(poses.place))
@@ -52,9 +73,7 @@ def fit_lens(
     windows.sort(key=lambda frames: -turns[frames].sum())
     frames = np.sort(np.concatenate(windows[:LENS_WINDOWS]))
 
-    # The features' errors are not independent, so that the adjustment is too sure of itself.
-    prior_sigma = UNKNOWN_LENS.sigma / p.overconfidence
-    lens_sigmas = [prior_sigma, c.stated_distortion if stated else c.unknown_distortion]
+    lens_sigmas = [p.leash_ratio, c.stated_distortion if stated else c.unknown_distortion]
     sigmas = [
         *([FIXED] * 2 if model.panoramic else lens_sigmas),
         c.yaw_rad,
@@ -64,22 +83,33 @@ def fit_lens(
     prior = _prior(poses, frames, model, np.array(sigmas), parameters)
     bundle = adjust(tracks.of_frames(frames), model, prior, p, fit_lens=not model.panoramic)
     if not _supported(bundle):
-        return model
+        return LensFit(model)
     fitted = with_shared(model, bundle.shared)
     if model.panoramic:
-        return fitted._replace(focal=model.focal, distortion=model.distortion)
+        return LensFit(fitted._replace(focal=model.focal, distortion=model.distortion))
 
-    zoom = np.log(fitted.focal / model.focal)
-    sigma = float(np.hypot(p.overconfidence * bundle.shared_sigma[LOG_FOCAL], p.least_focal_ratio))
-    if sigma > p.straight_ratio:
-        pushed, sigma = zoom, p.drifted_ratio
-        zoom = np.clip(pushed, -p.greatest_drift, p.greatest_drift)
-        fitted = fitted.zoomed(np.exp(zoom - pushed))
-    if not stated or abs(zoom) > p.overruling_sigmas * np.hypot(sigma, model.focal_sigma):
-        return fitted._replace(focal_sigma=sigma)
-    share = sigma**2 / (sigma**2 + model.focal_sigma**2)  # of the way back to the stated lens
-    sigma = float(model.focal_sigma * np.sqrt(share))
-    return fitted.zoomed(np.exp(-share * zoom))._replace(focal_sigma=sigma)
+    height_m, usual = height_above_road(bundle), parameters.focal_length
+    distortion = likeliest_distortion(fitted.distortion, bundle.shared_sigma[DISTORTION], usual)
+    measured = fitted._replace(distortion=distortion, height_m=height_m or model.height_m)
+    misfit = camera_misfit(measured, height_m is not None, usual)
+    misfit += _read_turns(bundle, prior, p).misfit()
+    found = with_likeliest_lens(measured, stated, misfit, usual)
+    if height_m is None:
+        return LensFit(found._replace(height_m=model.height_m), misfit)
+    return LensFit(found, misfit, road_seen=True)
+
+
+def _read_turns(bundle: Bundle, prior: Prior, p: Adjustment) -> Reading:
+    """The focal length that the camera's turns show, be they only its shaking.
+
+    The tracks' drift pushes it all the way, and the further the less the turns hold against it.
+    """
+    found = bundle.shared[LOG_FOCAL], bundle.shared_sigma[LOG_FOCAL]
+    mean, sigma = Reading.of_fit(prior.shared[LOG_FOCAL], p.leash_ratio, *found)
+    give = len(bundle.poses) * sigma**2
+    errors = [p.overconfidence * sigma, p.push_sigma * give, p.least_focal_ratio]
+    pushed = p.push * give * np.cos(bundle.shared[MOUNT_YAW])
+    return Reading(mean - pushed, float(np.linalg.norm(errors)))
 
 
 def fit_poses(

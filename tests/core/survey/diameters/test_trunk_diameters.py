@@ -189,7 +189,8 @@ def test_most_real_obstacles_get_no_diameter_and_most_plain_trunks_do(data):
 def test_real_stakes_and_stems_get_no_diameter(data, clip, track, reason):
     video = data / "drives" / f"{clip}.mp4"
     survey = count_trees(video, [video.with_name(name) for name in track])
-    assert set(survey.fields["dbh_note"]) == {reason}
+    assert np.isnan(survey.fields["dbh_cm"]).all()
+    assert set(survey.fields["dbh_note"][survey.fields["offset_m"] < 10]) == {reason}
 
 
 def test_a_trunk_that_the_border_cuts_has_no_clear_row():

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks.counting import Conditions, simulate
 from simulation.drives import with_stream
+from streettrees.cameras.lenses import Lens
 from streettrees.survey.mapping.locating import locate_trees
 from tests.core.passes import drive_past, motion, route_along
 
@@ -137,12 +138,12 @@ def test_a_crooked_mount_is_found(facing, askew):
 
 
 def test_a_camera_that_looks_up_counts_short_trunks_whose_feet_it_never_sees():
-    drive = drive_past(RIGHT_ROW + 1j, *EASTWARD, fov=66, lens=66, horizon=530, heights=1.8)
+    drive = drive_past(RIGHT_ROW + 1j, *EASTWARD, fov=66, lens=Lens(66), horizon=530, heights=1.8)
     assert places(drive) == pytest.approx(RIGHT_ROW + 1j, abs=0.5)
 
 
 def test_a_known_lens_gives_true_offsets():
-    drive = drive_past(RIGHT_ROW, *EASTWARD, fov=60, lens=60)
+    drive = drive_past(RIGHT_ROW, *EASTWARD, fov=60, lens=Lens(60))
     assert places(drive) == pytest.approx(RIGHT_ROW, abs=0.2)
 
 
@@ -152,7 +153,9 @@ def test_corners_reveal_an_unknown_lens():
     place = np.cumsum(1.2 * np.exp(1j * heading))
     beside = place - 1j * np.exp(1j * heading) * np.resize([6, 10], len(time))
     trunks = beside[10:-10:9]
-    assert places(drive_past(trunks, time, place, fov=66)) == pytest.approx(trunks, abs=1)
+    assert places(drive_past(trunks, time, place, fov=66, lens=None)) == pytest.approx(
+        trunks, abs=1
+    )
 
 
 @given(st.complex_numbers(max_magnitude=3.5))
@@ -217,7 +220,7 @@ def test_trees_in_a_gps_gap_are_not_placed():
 @pytest.mark.parametrize(("facing", "metres"), [("right", 10), ("forward", 5), ("rear", 5)])
 def test_an_even_row_in_photos(facing, metres):
     row = RIGHT_ROW - 1j
-    drive = drive_past(row, *motion((0, 0), (12, 120), fps=10 / metres), facing, lens=88)
+    drive = drive_past(row, *motion((0, 0), (12, 120), fps=10 / metres), facing, lens=Lens(88))
     assert places(drive) == pytest.approx(row, abs=0.6)
 
 

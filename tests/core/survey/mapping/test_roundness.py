@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streettrees.cameras.camera import Camera
@@ -14,7 +14,7 @@ from streettrees.survey.detections import Detections
 from streettrees.survey.diameters.edges import ROWS, Edges
 from streettrees.survey.mapping.parameters import FITTED
 from streettrees.survey.mapping.rays import Poses
-from streettrees.survey.mapping.roundness import calibrate_lens
+from streettrees.survey.mapping.roundness import read_roundness
 from tests.core.passes import motion, route_along
 
 SIZE = (1920, 1080)
@@ -26,8 +26,8 @@ TRUNKS = np.arange(30, 125, 6) + 1j * np.resize([-4, 6, -5, 7], 16)
 HEIGHTS = np.linspace(2.5, 0, ROWS)
 
 
-def camera(facing, degrees, fisheye=False, sigma=0.25):
-    return CameraModel.nominal(Camera(facing, Lens(degrees, fisheye, sigma)), SIZE)
+def camera(facing, degrees):
+    return CameraModel.nominal(Camera(facing, Lens(degrees)), SIZE)
 
 
 def filmed(model, margin_px=0.0):
@@ -49,39 +49,37 @@ def filmed(model, margin_px=0.0):
     return seen, np.unique(trunk, return_inverse=True)[1]
 
 
-def calibrated(true, guess, margin_px=0.0):
+def read(true, guess, margin_px=0.0):
     seen, trunk = filmed(true, margin_px)
-    return calibrate_lens(seen, POSES, guess, trunk, FITTED)
+    return read_roundness(seen, POSES, guess, trunk, FITTED)
 
 
 @settings(max_examples=15)
-@given(st.sampled_from(["forward", "right", "rear"]), st.floats(60, 115), st.floats(-0.5, 0.5))
-def test_the_lens_is_found_within_its_error(facing, degrees, margin_px):
-    assume(facing != "right" or degrees > 85)  # a narrow one sees a trunk from one angle only
+@given(
+    st.sampled_from(["forward", "right", "rear"]),
+    st.floats(50, 115),
+    st.floats(-0.25, 0.25),
+    st.floats(-0.5, 0.5),
+)
+def test_the_lens_is_read_within_its_error(facing, degrees, log_zoom, margin_px):
     true = camera(facing, degrees)
-    found = calibrated(true, camera(facing, 88), margin_px)
-    assert abs(np.log(found.focal / true.focal)) < 2 * found.focal_sigma < 0.4
+    mean, sigma = read(true, true.zoomed(np.exp(log_zoom)), margin_px)
+    assert abs(mean - np.log(true.focal)) < 2 * sigma
 
 
-def test_a_false_distortion_is_not_taken_for_a_focal_length():
-    found = calibrated(camera("forward", 105), camera("forward", 88)._replace(distortion=0.35))
-    assert found.field_of_view == pytest.approx(105, abs=4)
-    assert found.distortion == pytest.approx(0, abs=0.05)
-
-
-def test_a_right_guess_stands_and_becomes_surer():
-    guess = camera("forward", 88)
-    found = calibrated(guess, guess)
-    assert (found.focal, found.focal_sigma) == (guess.focal, pytest.approx(0.09, abs=0.02))
-
-
-@pytest.mark.parametrize(("degrees", "expected"), [(70, 66), (102, 102)])
-def test_a_preset_is_overruled_only_by_another_lens_altogether(degrees, expected):
-    found = calibrated(camera("forward", degrees), camera("forward", 66, sigma=0.06))
-    assert found.field_of_view == pytest.approx(expected, abs=6)
+def test_a_wide_lens_is_found_and_a_narrow_one_owns_that_it_shows_less():
+    wide, narrow = camera("forward", 105), camera("forward", 55)
+    mean, sigma = read(wide, camera("forward", 88))
+    assert mean == pytest.approx(np.log(wide.focal), abs=0.07)
+    assert sigma < 0.11 < 0.14 < read(narrow, narrow).sigma
 
 
 def test_hidden_trunks_say_nothing():
     (seen, trunk), guess = filmed(camera("forward", 110)), camera("forward", 88)
     seen.edges[..., Edges._fields.index("clear")] = 0
-    assert calibrate_lens(seen, POSES, guess, trunk, FITTED) == guess
+    assert read_roundness(seen, POSES, guess, trunk, FITTED) is None
+
+
+def test_faint_boxes_say_nothing():
+    (seen, trunk), guess = filmed(camera("forward", 110)), camera("forward", 88)
+    assert read_roundness(replace(seen, threshold=1.1), POSES, guess, trunk, FITTED) is None

@@ -69,7 +69,7 @@ def filmed(day, trunks, gps=0, others=()):
         *(Thing("house", x - 16j, 1, RIGHT, 12, 8) for x in range(0, 120, 13)),
         *others,
     ]
-    drive = replace(drive_past(trunks, *EASTWARD, gps=gps, lens=88), date=date(*day))
+    drive = replace(drive_past(trunks, *EASTWARD, gps=gps, lens=Lens(88)), date=date(*day))
     seen = drive.streams[0].detections
     street = Street(np.arange(0, 120, 0.5) + 0j, 4, things)
     numbered = replace(seen, number=np.arange(len(seen.time)))
