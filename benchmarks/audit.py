@@ -25,8 +25,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from simulation.render import film
 from simulation.sample import GROUND, SIZE, lonlat, save_drive
-from simulation.saplings import SIZES, film, planted
+from simulation.saplings import SIZES, planted
 from simulation.sprites import diameter_m
 from simulation.street import LEFT, RIGHT, Street, make_street
 from simulation.trip import gps_fixes, make_trip

@@ -11,7 +11,7 @@ import numpy as np
 from streettrees.cameras.model import CameraModel
 from streettrees.progress import SILENT, Progress
 
-from . import sprites
+from . import saplings, sprites
 from .backdrop import GROUND_SCALE, SIGHT_M, ground, sky
 from .street import FLAT, Street
 from .trip import Trip
@@ -57,7 +57,9 @@ class _Scene:
         self.pyramid = lru_cache(maxsize=150)(self._pyramid)
 
     def _pyramid(self, index: int) -> list[np.ndarray]:
-        levels = [sprites.draw(np.random.default_rng(self.seeds[index]), self.things[index])]
+        thing = self.things[index]
+        draw = saplings.draw if thing.kind in saplings.SIZES else sprites.draw
+        levels = [draw(np.random.default_rng(self.seeds[index]), thing)]
         for _ in range(3):
             levels.append(cv2.pyrDown(levels[-1]))
         return levels

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
-from unittest.mock import patch
 
 import cv2
 import numpy as np
 
-from . import render, sprites
+from . import sprites
 from .sprites import SCALE, Rng, Sprite
 from .street import Thing
 
@@ -36,9 +34,8 @@ def draw(rng: Rng, thing: Thing) -> np.ndarray:
     def rod(foot: complex, angle: float, length: float, girths: tuple, colour: Any) -> np.ndarray:
         way = np.exp(1j * (np.pi / 2 + angle + np.cumsum(rng.normal(0, 0.012, 12))))
         spine = foot + (np.cumsum(way) - way[0]) * length / 11
-        across = (
-            0.5j * way * (np.linspace(girths[0], girths[1], 12) - 1 / SCALE / FINER)
-        )  # less the outline
+        drawn = np.linspace(girths[0], girths[1], 12) - 1 / SCALE / FINER  # less the outline
+        across = 0.5j * way * drawn
         outline = FINER * np.r_[spine + across, (spine - across)[::-1]]
         sprite.polygon(np.c_[outline.real, outline.imag], colour)
         return spine
@@ -58,14 +55,3 @@ def draw(rng: Rng, thing: Thing) -> np.ndarray:
         sprite.discs(FINER * np.c_[leaves.real, leaves.imag], FINER * 0.025, light * green)
     sprite.shade(1 + 0.1 * sprites.noise(rng, sprite.pixels.shape, (60, 20)))
     return cv2.resize(sprite.pixels, None, fx=1 / FINER, fy=1 / FINER, interpolation=cv2.INTER_AREA)
-
-
-def film(*arguments: Any) -> Iterator[np.ndarray]:
-    """`render.film`, of a street that may have young trees."""
-    others = sprites.draw
-
-    def either(rng: Rng, thing: Thing) -> np.ndarray:
-        return (draw if thing.kind in SIZES else others)(rng, thing)
-
-    with patch.object(sprites, "draw", either):
-        yield from render.film(*arguments)

@@ -22,30 +22,24 @@ APART_M = np.hypot(*OFFSETS.T)
 FRAMES = 5
 AGREEMENT = np.array([0.25, 0.5, 0.25])  # the weights of the weakest of one, two and three frames
 ALONE = 0.75  # and of a frame that alone shows a spot
-STEM, STEM_PER_M2 = 1.05, 0.1  # what a stem must give, and how much more away from the place
-CLEAR_STEM, CLEAR_WITHIN_M = 1.9, 1.3  # two frames need not agree on its spot: a pose may be out
-BUSH_M, BUSH_WITHIN_M = 0.2, 1.0  # so much width of something low, in two views, may be the tree
+STEM, STEM_PER_M2 = 0.9, 0.2  # what a stem must give, and how much more away from the place
 PIXEL_M = 0.03  # a coarser frame could not have shown a whip
-LISTED_SIGMA_M, SEEN = 0.75, 0.75  # the least chance that the tree's spot was in view
+LISTED_SIGMA_M, SEEN = 0.75, 0.25  # the least chance that the tree's spot was in view
 
 
 def sapling_view(place: np.ndarray, stereo: Stereo, sights: Sequence[SightLines]) -> str:
     """One of `IN_PLAIN_VIEW` (and empty), `OCCUPIED` and `HIDDEN`."""
-    if sum(sight.low_occupant_m(BUSH_WITHIN_M) >= BUSH_M for sight in sights) >= 2:
-        return OCCUPIED
-    found, open_to_view, seen = [], [], np.zeros(len(OFFSETS), bool)
+    found, seen = [], np.zeros(len(OFFSETS), bool)
     for frame in stereo.around(place):
         strength, pixel_m = stems(stereo.frames, frame, stereo.picture(frame), place + OFFSETS)
         if np.isnan(strength).all():
             continue
-        obstructed = np.any([s.obstructed(OFFSETS) for s in sights if s.frame == frame], axis=0)
         found.append(strength)
-        open_to_view.append(np.where(obstructed, np.nan, strength))
-        seen |= np.isfinite(open_to_view[-1]) & (pixel_m <= PIXEL_M)
+        if obstructed := [sight.obstructed(OFFSETS) for sight in sights if sight.frame == frame]:
+            seen |= np.isfinite(strength) & ~np.any(obstructed, axis=0) & (pixel_m <= PIXEL_M)
         if len(found) == FRAMES:
             break
-    # An obstacle may hide the stem from a frame, or it may be the sapling itself.
-    if found and (_has_stem(np.array(found)) or _has_stem(np.array(open_to_view))):
+    if found and _has_stem(np.array(found)):
         return OCCUPIED
     chance = np.average(seen, weights=np.exp(-((APART_M / LISTED_SIGMA_M) ** 2) / 2))
     return IN_PLAIN_VIEW if chance >= SEEN else HIDDEN
@@ -56,5 +50,4 @@ def _has_stem(found: np.ndarray) -> bool:
     found = np.pad(found, ((0, 2), (0, 0)), constant_values=np.nan)
     nearest = np.take_along_axis(found, np.isnan(found).argsort(axis=0, kind="stable")[:3], axis=0)
     agreed = AGREEMENT @ np.fmin.accumulate(nearest) * np.where(np.isnan(nearest[1]), ALONE, 1)
-    clear = (nearest[:, APART_M < CLEAR_WITHIN_M] >= CLEAR_STEM).any(axis=1)
-    return bool((agreed >= STEM * (1 + STEM_PER_M2 * APART_M**2)).any() or clear.sum() >= 2)
+    return bool((agreed >= STEM * (1 + STEM_PER_M2 * APART_M**2)).any())

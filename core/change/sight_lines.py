@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..frames.stereo import Stereo
 
 OBLIQUE_M = 2.3  # more of the plane either side of a place: an oblique view draws its radius out
 # An obstacle is so many rows high and so wide, once gaps are filled: a car's panels are blank.
-OBSTACLE_ROWS, OBSTACLE_M, GAP_M, SHADOW_M = 4, 0.5, 0.4, 0.1
+OBSTACLE_ROWS, OBSTACLE_M, GAP_M, SHADOW_M = 3, 0.5, 0.4, 0.1
 
 
 def disc(steps: int) -> np.ndarray:
@@ -43,10 +42,10 @@ class SightLines:
         self.frame, self._stereo, self._pair, self._place = pair[0], stereo, pair, place
         self._profile = stereo.profile(*pair, place, self._reach_m)
         self._to_place, way = place - stereo.frames.shots.xy[self.frame], self._profile.way
-        self._ahead_m = way @ self._to_place
+        ahead_m = way @ self._to_place
         self._aside_m = way @ [self._to_place[1], -self._to_place[0]]
         half_chord = np.sqrt(np.maximum(radius_m**2 - self._aside_m**2, 0))
-        self._enters_m, self._leaves_m = self._ahead_m - half_chord, self._ahead_m + half_chord
+        self._enters_m, self._leaves_m = ahead_m - half_chord, ahead_m + half_chord
         self._width_m = np.abs(np.gradient(self._aside_m)) * (np.abs(self._aside_m) < radius_m)
         self._range_m = np.where(self._profile.matched, self._profile.range_m, np.nan)
 
@@ -61,24 +60,16 @@ class SightLines:
             free=inner[self._columns(self._radius_m * SPOTS)],
         )
 
-    def low_occupant_m(self, within_m: float) -> float:
-        """The width of what stands below eye level, so near to the place."""
-        near = np.hypot(self._low_m - self._ahead_m, self._aside_m) < within_m
-        return float((near @ self._width_m).max())
-
     def obstructed(self, offsets: np.ndarray) -> np.ndarray:
         """Which spots, at these offsets from the place, are in line with something like a car."""
         column_m = np.abs(np.gradient(self._aside_m)).mean()
         gap, wide, shadow = (
             int(metres / column_m) | 1 for metres in (GAP_M, OBSTACLE_M, OBSTACLE_M + 2 * SHADOW_M)
         )
-        found = np.isfinite(self._low_m).sum(axis=0) >= OBSTACLE_ROWS
+        low_m = self._stereo.low_things(*self._pair, self._place, self._reach_m, self._leaves_m)
+        found = np.isfinite(low_m).sum(axis=0) >= OBSTACLE_ROWS
         filled = ~widened(~widened(found | (self._range_m < self._leaves_m), gap), gap)
         return widened(~widened(~filled, wide), shadow)[self._columns(offsets)]
-
-    @cached_property
-    def _low_m(self) -> np.ndarray:
-        return self._stereo.low_things(*self._pair, self._place, self._reach_m, self._leaves_m)
 
     def _columns(self, offsets: np.ndarray) -> np.ndarray:
         """The sight line that passes nearest to each."""

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from simulation.saplings import LOW, STAKED, WHIP, film
+from simulation.render import film
+from simulation.saplings import LOW, STAKED, WHIP
 from simulation.street import RIGHT, Street, Thing
 from simulation.trip import Trip
 from streettrees.cameras.camera import Camera
