@@ -32,7 +32,7 @@ from .mapping.odometry.feature_tracks import FeatureTracks, far_apart
 from .mapping.odometry.matcher import open_matcher
 from .visibility import clear_halves, thumbnail
 
-VERSION = 5  # raise it whenever a detector file would give another record for a frame
+VERSION = 8  # raise it whenever a detector file would give another record for a frame
 WEAKEST = 0.5  # of the detector's threshold: weak boxes bridge the gaps in a track
 LONGEST_SIDE = 4096  # pixels, of the pictures that are looked at
 BATCH, BATCH_PIXELS = 8, 17_000_000  # the most in a batch, of which two are held at once

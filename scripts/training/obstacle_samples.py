@@ -118,11 +118,10 @@ class ObstacleSamples(EdgeSamples):
             before = before * (1 + moss[..., None] * rng.uniform((-0.25, 0, -0.45), (0, 0.25, 0)))
         elif choice < 0.2:
             before = np.where(rows[:, None, None] > rng.uniform(40, 90), 110 + 0.6 * before, before)
-        elif choice < 0.4:  # furrows, lichen or flecks of sun, as fine as leaves
-            grain = rng.uniform((2, 1.5), (10, 5))
-            before = (
-                before * np.exp(rng.uniform(0.1, 0.45) * noise(rng, before.shape, grain))[..., None]
-            )
+        elif choice < 0.55:  # fibres, furrows, lichen or flecks of sun, as fine as leaves
+            grain = np.exp(rng.uniform(np.log((1.5, 1)), np.log((30, 5))))
+            marks = rng.uniform(0.05, 0.45) * noise(rng, before.shape, grain)
+            before = before * np.exp(marks)[..., None]
         scene.canvas[:] = (scene.canvas + trunk * (1.0 * before - scene.canvas)).clip(0, 255)
         return scene
 
@@ -252,6 +251,7 @@ class ObstacleSamples(EdgeSamples):
             draw_leaves(layer, patch, places, leaf_px, rng)
 
         layer = cv2.resize(layer, (CANVAS, CANVAS), interpolation=cv2.INTER_AREA)
+        layer = cv2.GaussianBlur(layer, (0, 0), rng.uniform(0.2, 1))  # or sharpness would tell
         scene.canvas[:] = (scene.canvas * (1 - layer[..., 3:] / 255) + layer[..., :3]).clip(0, 255)
         inside = np.minimum(ROW_Y / CANVAS - span[0], span[1] - ROW_Y / CANVAS)
         scene.kind[inside > -0.08] = UNKNOWN

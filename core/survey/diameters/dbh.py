@@ -37,9 +37,7 @@ class ErrorModel:
 ERRORS = ErrorModel()
 GROUND_M = (-1.0, 0.3)  # how far a trunk's foot may lie above the road; a higher one is hidden
 ONE_SIGMA = 0.683  # of a normal distribution
-# The probability of stakes, stems or leaves from which a trunk is not measured. The networks know
-# no sizes, and what is as slim as a stake is far likelier to be one, or one stem of several.
-DOUBT, SLIM_DOUBT, SLIM_M = 0.35, 0.2, 0.15
+DOUBT = 0.35  # the probability of stakes, stems or leaves from which a trunk is not measured
 PLAIN_FORK, FORK_VIEWS = 0.7, 3  # so many such views show stems that are in line in all others
 
 
@@ -110,15 +108,14 @@ def _obstacle(views: Views) -> str | None:
     """What keeps a trunk in plain view from being measured, if anything."""
     if np.count_nonzero(views.forked > PLAIN_FORK) >= FORK_VIEWS:
         return MANY_STEMMED
-    slim = np.sum(views.diameter_m < SLIM_M) > np.sum(views.diameter_m >= SLIM_M)
     near = views.range_m**-2
-    doubts = {
-        STAKED: np.average(views.staked, weights=near),
-        MANY_STEMMED: np.average(views.forked, weights=near),
-        COVERED: _covered(views, near),
-    }
-    likeliest = max(doubts, key=doubts.__getitem__)
-    return likeliest if sum(doubts.values()) > (SLIM_DOUBT if slim else DOUBT) else None
+    staked, forked = np.average([views.staked, views.forked], axis=1, weights=near)
+    covered = _covered(views, near)
+    if not staked + forked + covered > DOUBT:
+        return None
+    if covered > staked + forked:  # these two look alike, and so share their probability
+        return COVERED
+    return STAKED if staked >= forked else MANY_STEMMED
 
 
 def _covered(views: Views, weights: np.ndarray) -> float:

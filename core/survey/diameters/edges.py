@@ -21,7 +21,8 @@ from . import obstacles
 NETWORK = Path(__file__).with_name("edges.onnx")
 SIDE, ROWS = 64, 16  # the pixels across a window as the network sees it, and the rows it answers on
 NARROWEST_PX = 5.0  # of a box that is worth tracing
-LOOKS = 3  # boxes in a picture that are searched for obstacles, which takes far longer
+# A search for obstacles takes far longer than a tracing, so a picture gets only a few.
+MOST_SEARCHES, PIXELS_PER_SEARCH = 3, 450_000
 OUTSIDE = 128  # the grey beyond the picture
 
 
@@ -61,14 +62,14 @@ def trace_edges(picture: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     windows = np.array([window(box) for box in boxes[wide, :4]])
     crops = np.stack([cut(picture, own, SIDE) for own in windows])
     left, right, sigma, clear, staked, forked = _session().run(None, {"crops": crops})[0]
+    height, width = picture.shape[:2]
     covered = np.full_like(clear, np.nan)
-    for row in _nearest(boxes[wide]):
+    for row in _to_search(boxes[wide], height * width):
         found = obstacles.find_obstacles(cut(picture, windows[row], obstacles.SIDE))
         covered[row] = found[2]
         # The two networks err on different trunks, and the first may take leaves for either.
         first = (1 - covered[row]) * np.array([staked[row], forked[row]])
         staked[row], forked[row] = (first + found[:2]) / 2
-    height, width = picture.shape[:2]
     x0, y0, x1, y1 = (windows / (width, height, width, height)).T[..., None]
     y = y0 + (y1 - y0) * (np.arange(ROWS) + 0.5) / ROWS
     left, right = x0 + (x1 - x0) * left, x0 + (x1 - x0) * right
@@ -80,9 +81,10 @@ def trace_edges(picture: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     return traced
 
 
-def _nearest(boxes: np.ndarray) -> np.ndarray:
-    """The tallest boxes, by their confidence if they have one. Each tree's turn comes."""
-    return np.argsort((boxes[:, 1] - boxes[:, 3]) * boxes[:, 4:].prod(axis=1))[:LOOKS]
+def _to_search(boxes: np.ndarray, pixels: int) -> np.ndarray:
+    """The tallest boxes, by their confidence if they have one: most trees come nearest in turn."""
+    nearest = np.argsort((boxes[:, 1] - boxes[:, 3]) * boxes[:, 4:].prod(axis=1))
+    return nearest[: np.clip(pixels // PIXELS_PER_SEARCH, 1, MOST_SEARCHES)]
 
 
 def window(box: np.ndarray) -> np.ndarray:

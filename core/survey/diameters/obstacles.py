@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from functools import cache
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import onnx
@@ -18,11 +19,14 @@ from ...detection.detector import BUILT_IN
 
 NETWORK = Path(__file__).with_name("obstacles.onnx")
 SIDE = 8 * PATCH  # the pixels across a window as the network sees it
+_LOADING = Lock()
 
 
 def find_obstacles(crop: np.ndarray) -> np.ndarray:
     """The probabilities of stakes, of more stems and of leaves, on each row of a trunk's window."""
-    return _session().run(None, {"crops": crop[None]})[0][:, 0]
+    with _LOADING:  # or each thread would load its own
+        session = _session()
+    return session.run(None, {"crops": crop[None]})[0][:, 0]
 
 
 @cache

@@ -100,7 +100,6 @@ def test_many_views_do_not_average_away_what_they_share():
         (views([0.08] * 3, staked=0.8), dbh.STAKED),
         (views([0.5, np.nan, np.nan], forked=[0.1, 0.9, 0.9]), dbh.MANY_STEMMED),
         (views([0.5] * 9, forked=[0.9] * 3 + [0] * 6, range_m=range(20, 2, -2)), dbh.MANY_STEMMED),
-        (views([0.08] * 3, staked=0.25), dbh.STAKED),
         (views([0.6] * 3, staked=0.15, forked=0.25), dbh.MANY_STEMMED),
         (views([0.6] * 3, covered=[0.5, np.nan, 0.7], forked=0.2), dbh.COVERED),
         (views([0.1, np.nan, np.nan], covered=[0.7, 0, 0], staked=[0, 0.6, 0.6]), dbh.STAKED),
@@ -163,11 +162,22 @@ def test_a_sapling_is_seen_as_staked():
     assert edges.staked.mean() > 0.5
 
 
-def test_only_the_nearest_sure_boxes_are_searched_for_obstacles():
+def test_a_trunk_is_seen_as_covered_only_in_leaves():
+    picture, box = painted((200, 250, 200, 0, 30)), np.array([[180.0, 90, 220, 250]])
+    bare, rng = Edges.of(trace_edges(picture, box)[0, 5:11]), np.random.default_rng(0)
+    for x, y, turn, light in rng.uniform((178, 0, 0, 0.4), (222, 250, 180, 1.6), (1200, 4)):
+        cv2.ellipse(picture, ((x, y), (7, 4), turn), light * np.array([45, 80, 35]), -1)
+    in_ivy = Edges.of(trace_edges(picture, box)[0, 5:11])
+    assert bare.covered.mean() < dbh.DOUBT
+    assert in_ivy.covered.mean() > 0.9
+
+
+@pytest.mark.parametrize(("size", "searched"), [((1080, 1920), [2, 3, 4]), ((360, 640), [4])])
+def test_the_nearest_sure_boxes_are_searched_as_far_as_a_frames_size_allows(size, searched):
     tops, confidences = [200, 0, 100, 150, 50], [0.9, 0.1, 0.9, 0.9, 0.9]
     boxes = np.array([[190, top, 210, 250, own] for top, own in zip(tops, confidences)])
-    covered = Edges.of(trace_edges(painted((200, 250, 200, 0, 20)), boxes)).covered
-    assert np.isfinite(covered).all(axis=1).tolist() == [False, False, True, True, True]
+    covered = Edges.of(trace_edges(np.zeros((*size, 3), np.uint8), boxes)).covered
+    assert np.flatnonzero(np.isfinite(covered[:, 0])).tolist() == searched
 
 
 def test_most_real_obstacles_get_no_diameter_and_most_plain_trunks_do(data):
@@ -191,6 +201,12 @@ def test_real_stakes_and_stems_get_no_diameter(data, clip, track, reason):
     survey = count_trees(video, [video.with_name(name) for name in track])
     assert np.isnan(survey.fields["dbh_cm"]).all()
     assert set(survey.fields["dbh_note"][survey.fields["offset_m"] < 10]) == {reason}
+
+
+def test_ivy_and_stakes_on_a_real_drive_are_told_apart(data):
+    drive = data / "drives" / "kitti-odo00"  # with two staked saplings, and ivy round the corner
+    notes = count_trees(drive / "video.mp4", drive / "track.gpx").fields["dbh_note"]
+    assert set(notes) - {None, dbh.UNCERTAIN, dbh.HIDDEN} == {dbh.STAKED, dbh.COVERED}
 
 
 def test_a_trunk_that_the_border_cuts_has_no_clear_row():
