@@ -159,7 +159,7 @@ class FocalLength:
     """What cameras are like. Assumed."""
 
     unusual_ratio: float = 0.1  # the sigma of how far one lies beyond the usual ones
-    height_ratio: float = 0.22  # and of its height, from a handlebar's to a van roof's
+    height_ratio: float = 0.3  # and of its height, from a handlebar's to a bus's
     tail: float = 4.0  # degrees of freedom of both
     straight_share: float = 0.7  # of lenses keep lines straight,
     straight_distortion: float = 0.03  # to within this sigma

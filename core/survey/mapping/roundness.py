@@ -24,11 +24,12 @@ from .triangulation import triangulate
 
 MOST_BOXES = 1000
 FEWEST_VIEWS = 3  # of a trunk; two rays always meet
+HIGHEST_M = 1.5  # of a chord: level with a camera on a bus, most trunks have forked
 REWEIGHTINGS = 4
 
 
 class Chords(NamedTuple):
-    """A trunk's width at the camera's height, in pixels, for each of some boxes."""
+    """A trunk's width at one height, in pixels, for each of some boxes."""
 
     box: np.ndarray
     y: np.ndarray
@@ -86,7 +87,7 @@ def _chords(
     edges, (width, height) = Edges.of(seen.edges[box]), model.size
     tilted = _tilted(model, poses, seen.frame[box, None])
     _, rise = tilted.directions(edges.left * width, edges.y * height)
-    weight = row_weights(edges, rise * range_m[box, None])
+    weight = row_weights(edges, rise * range_m[box, None] + max(model.height_m - HIGHEST_M, 0))
     views = np.bincount(track[box], weight.any(axis=1), minlength=track.max() + 1)
     tracks = np.flatnonzero(views >= FEWEST_VIEWS)
     tracks = tracks[:: 1 + int(views[tracks].sum()) // MOST_BOXES]

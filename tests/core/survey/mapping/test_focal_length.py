@@ -66,7 +66,7 @@ def test_errors_hold_the_truth_as_often_as_they_claim():
 def test_the_height_shows_the_lens_of_a_camera_that_looks_along_the_road():
     ahead, behind, aside = (found(camera(Lens(60), way)) for way in ("forward", "rear", "right"))
     assert [ahead.field_of_view, behind.field_of_view] == pytest.approx([62, 62], abs=3)
-    assert ahead.focal_sigma < 0.25 < 0.3 < aside.focal_sigma
+    assert ahead.focal_sigma < 0.28 < 0.3 < aside.focal_sigma
 
 
 def test_a_fisheye_is_not_narrow_however_high_it_is():
@@ -147,5 +147,5 @@ def test_a_narrow_lens_is_found_in_pictures_of_a_straight_road(facing, degrees):
     tracks = FeatureTracks.linked(range(len(pictures)), matches[1:])
     poses = Poses.along(route_along(trip.time, trip.place), trip.time, FITTED.noise)
     model, *_ = fit_lens(tracks, poses, camera(None, facing), None, FITTED)
-    assert abs(np.log(model.focal / true.focal)) < model.focal_sigma < 0.22
+    assert abs(np.log(model.focal / true.focal)) < model.focal_sigma < 0.25
     assert model.height_m * model.focal == pytest.approx(1.7 * true.focal, rel=0.07)

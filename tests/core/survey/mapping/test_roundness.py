@@ -74,6 +74,12 @@ def test_a_wide_lens_is_found_and_a_narrow_one_owns_that_it_shows_less():
     assert sigma < 0.11 < 0.14 < read(narrow, narrow).sigma
 
 
+def test_a_camera_above_the_forks_reads_the_trunks_below_it():
+    true = camera("forward", 100)._replace(height_m=3.2)
+    mean, sigma = read(true, true.zoomed(1.2))
+    assert abs(mean - np.log(true.focal)) < sigma < 0.15
+
+
 def test_hidden_trunks_say_nothing():
     (seen, trunk), guess = filmed(camera("forward", 110)), camera("forward", 88)
     seen.edges[..., Edges._fields.index("clear")] = 0
