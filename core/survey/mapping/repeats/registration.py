@@ -39,7 +39,7 @@ class Registration:
     trusted_ratio: float = 0.4  # of those: nearer, it is not
     furthest_facing_ratio: float = 1.5  # and further, a facing row is
     even_trees: int = 16  # either way, among which a row is judged even,
-    even_m: float = 1.6  # to within this
+    even_m: float = 1.4  # to within this: no wider than a match, or even rows would seem to fit
 
 
 ANY_GPS = Registration()

@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streettrees.cameras.lenses import Lens
 from streettrees.geometry.linear_referencing import Lines
 from streettrees.streets.density_index import Streets
 from streettrees.survey.mapping.locating import locate_trees
 from streettrees.survey.mapping.repeats.alignment import align_passes
 from streettrees.survey.segments import classed_segments, cut_segments
 from streettrees.telemetry.projection import LocalProjections
-from tests.core.passes import drive_past, motion
+from tests.core.passes import ROUGH, drive_past, motion
 from tests.core.streets.test_index import lines
 
 ROW = np.cumsum([15, 7, 10, 6, 23, 8, 16, 6, 11, 27, 9, 14, 6, 19, 8]) - 5j
@@ -68,8 +69,10 @@ def test_a_few_lone_trees():
 
 @pytest.mark.parametrize("apart", [15, 20, 26])
 @pytest.mark.parametrize(("one", "other"), [(ROW, OTHER_ROW), (EVEN_ROW, EVEN_ROW + 3)])
-def test_parallel_streets_stay_two(one, other, apart):
-    drives, trees = counted(drive_past(one, *east()), drive_past(other + 1j * apart, *east(apart)))
+@pytest.mark.parametrize("lens", [ROUGH, Lens(88)])
+def test_parallel_streets_stay_two(one, other, apart, lens):
+    beside = drive_past(other + 1j * apart, *east(apart), lens=lens)
+    drives, trees = counted(drive_past(one, *east(), lens=lens), beside)
     assert trees.xy @ [1, 1j] == pytest.approx(np.r_[one, other + 1j * apart], abs=0.3)
     assert len(cut_segments(drives).seen) == 2
 
