@@ -31,7 +31,8 @@ class ErrorModel:
     shared: float = 0.5  # of the best view's edge variance, as all views see the same shadows
     outlier: float = 2.5  # sigmas from the median beyond which a view is left out
     worst_m: float = 0.04  # a diameter is of no use if its error is over both this
-    worst_share: float = 0.25  # and this share of it
+    worst_share: float = 0.25  # and this share of it,
+    widest_m: float = 0.2  # or over this, which spans several size classes
 
 
 ERRORS = ErrorModel()
@@ -99,7 +100,7 @@ def combine_views(views: Views, errors: ErrorModel = ERRORS) -> tuple[float, flo
     geometry = np.average([clear.range_sigma, clear.lens_sigma], axis=1, weights=weight)
     relative = np.linalg.norm([*geometry, errors.shape, errors.scale])
     error = np.sqrt(max(edges, errors.shared * scatter) + (relative * diameter) ** 2)
-    if not error <= max(errors.worst_m, errors.worst_share * diameter):
+    if not error <= np.clip(errors.worst_share * diameter, errors.worst_m, errors.widest_m):
         return np.nan, np.nan, UNCERTAIN
     return float(diameter), float(error), None
 

@@ -106,6 +106,7 @@ def test_many_views_do_not_average_away_what_they_share():
         (views([np.nan] * 3), dbh.HIDDEN),
         (views([0.4] * 3, range_sigma=0.3), dbh.UNCERTAIN),
         (views([0.2, 0.2, 0.5, 0.5]), dbh.UNCERTAIN),
+        (views([1.2] * 3, range_sigma=0.2), dbh.UNCERTAIN),
         (views([]), dbh.UNCERTAIN),
     ],
 )
