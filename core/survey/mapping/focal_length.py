@@ -26,6 +26,7 @@ class Reading(NamedTuple):
 
     mean: float
     sigma: float
+    ceiling: float = np.inf  # of the misfit, at which the clue is as likely to have failed
 
     @classmethod
     def of_fit(cls, start: float, start_sigma: float, end: float, end_sigma: float) -> Reading:
@@ -34,7 +35,10 @@ class Reading(NamedTuple):
         return cls(end + (end - start) / start_sigma**2 / information, information**-0.5)
 
     def misfit(self) -> np.ndarray:
-        return ((LOG_FOCALS - self.mean) / self.sigma) ** 2
+        return -2 * np.logaddexp(-self.squared_error(LOG_FOCALS) / 2, -self.ceiling / 2)
+
+    def squared_error(self, log_focal: np.ndarray) -> np.ndarray:
+        return ((log_focal - self.mean) / self.sigma) ** 2
 
 
 def camera_misfit(model: CameraModel, height_found: bool, p: FocalLength) -> np.ndarray:

@@ -178,6 +178,7 @@ class Roundness:
     width_ratio: float = 0.03  # and more for a wide trunk
     tail: float = 4.0  # degrees of freedom of that error
     swell: float = 0.02  # ratio by which a trunk is traced wider at 1/e of the range
+    flat_share: float = 0.1  # of drives, on which trunks swell through no lens. Assumed.
     # Prior sigmas
     leash_ratio: float = 0.3  # keeps the focal length from straying in the fit
     margin_sigmas: float = 1.0  # by which all edges are traced too wide or too narrow

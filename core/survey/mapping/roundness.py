@@ -3,6 +3,9 @@
 On a straight road a wrong focal length stretches the scene along the camera's axis, and fits the
 feature tracks as well as the right one. But it makes each trunk an ellipse, which seems to swell or
 shrink as it is passed. So do the faults of tracing, which a narrow lens can hardly tell from it.
+
+Trunks that keep their width right across the picture may be seen through a long lens. They may as
+well be flat, or traced amiss, and then say nothing of it.
 """
 
 from __future__ import annotations
@@ -11,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
+from scipy.special import logit
 
 from ...cameras.model import CameraModel
 from ..detections import Detections
@@ -58,17 +62,22 @@ def read_roundness(
     girth_sigma = p.width_sigmas * np.hypot(blur, p.width_ratio)
     sigmas = np.array([p.leash_ratio, p.oval_ratio, p.margin_sigmas, p.swell_ratio])
 
-    def residuals(values: np.ndarray) -> np.ndarray:
+    def residuals(values: np.ndarray, depth: float) -> np.ndarray:
         log_zoom, oval, margin, swell = values * sigmas
-        ellipse = np.hypot(np.cos(off_axis), np.sin(off_axis) / np.exp(log_zoom + oval))
+        ellipse = np.hypot(np.cos(off_axis), depth * np.sin(off_axis) / np.exp(log_zoom + oval))
         true = girth - np.log(ellipse) + margin * blur + (p.swell + swell) * np.log(range_m)
         off = _deviations(true, girth_sigma, track, p.tail)
         return np.r_[np.sign(off) * np.sqrt(weight * p.tail * np.log1p(off**2 / p.tail)), values]
 
-    fit = least_squares(residuals, np.zeros(len(sigmas)), bounds=(-5, 5), ftol=1e-4)
+    fit, flat = (
+        least_squares(residuals, np.zeros(len(sigmas)), bounds=(-5, 5), ftol=1e-4, args=(depth,))
+        for depth in (1, 0)
+    )
     log_focal, variance = np.log(model.focal), np.linalg.inv(fit.jac.T @ fit.jac)[0, 0]
     found = log_focal + p.leash_ratio * fit.x[0], p.leash_ratio * np.sqrt(variance)
-    return Reading.of_fit(log_focal, p.leash_ratio, *found)
+    reading = Reading.of_fit(log_focal, p.leash_ratio, *found)
+    unleashed = 2 * fit.cost - fit.x[0] ** 2 - reading.squared_error(found[0])
+    return reading._replace(ceiling=2 * flat.cost - unleashed - 2 * logit(p.flat_share))
 
 
 def _chords(

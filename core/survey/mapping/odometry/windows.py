@@ -105,7 +105,7 @@ def _read_turns(bundle: Bundle, prior: Prior, p: Adjustment) -> Reading:
     The tracks' drift pushes it all the way, and the further the less the turns hold against it.
     """
     found = bundle.shared[LOG_FOCAL], bundle.shared_sigma[LOG_FOCAL]
-    mean, sigma = Reading.of_fit(prior.shared[LOG_FOCAL], p.leash_ratio, *found)
+    mean, sigma, _ = Reading.of_fit(prior.shared[LOG_FOCAL], p.leash_ratio, *found)
     give = len(bundle.poses) * sigma**2
     errors = [p.overconfidence * sigma, p.push_sigma * give, p.least_focal_ratio]
     pushed = p.push * give * np.cos(bundle.shared[MOUNT_YAW])

@@ -46,7 +46,7 @@ def test_a_reading_is_freed_of_the_prior_of_its_fit(mean, sigma, start, start_si
     variance = 1 / (sigma**-2 + start_sigma**-2)
     end = variance * (mean / sigma**2 + start / start_sigma**2)
     reading = Reading.of_fit(start, start_sigma, end, np.sqrt(variance))
-    assert reading == pytest.approx((mean, sigma), abs=1e-6)
+    assert reading[:2] == pytest.approx((mean, sigma), abs=1e-6)
 
 
 def test_errors_hold_the_truth_as_often_as_they_claim():

@@ -12,6 +12,7 @@ from streettrees.cameras.lenses import Lens
 from streettrees.cameras.model import CameraModel
 from streettrees.survey.detections import Detections
 from streettrees.survey.diameters.edges import ROWS, Edges
+from streettrees.survey.mapping.focal_length import with_likeliest_lens
 from streettrees.survey.mapping.parameters import FITTED
 from streettrees.survey.mapping.rays import Poses
 from streettrees.survey.mapping.roundness import read_roundness
@@ -30,13 +31,15 @@ def camera(facing, degrees):
     return CameraModel.nominal(Camera(facing, Lens(degrees)), SIZE)
 
 
-def filmed(model, margin_px=0.0):
+def filmed(model, margin_px=0.0, flat=False):
     """Trunks of 25 to 60 cm, traced to half a pixel; and each box's trunk."""
     rng, sight = np.random.default_rng(0), TRUNKS - PLACE[:, None]
     in_view = np.abs(np.angle(sight * np.exp(-1j * model.yaw))) < 0.95 * model.half_view
     frame, trunk = np.nonzero(in_view & (np.abs(sight) < 30))
     sight = sight[frame, trunk, None]
     half = np.arcsin(rng.uniform(0.25, 0.6, len(TRUNKS))[trunk, None] / 2 / np.abs(sight))
+    if flat:
+        half *= np.cos(np.angle(sight) - model.yaw)
     rise = (HEIGHTS - model.height_m) / np.abs(sight)
     (left, y), (right, _) = (model.pixels(np.angle(sight) + side * half, rise) for side in (1, -1))
     left, right = rng.normal([left - margin_px / 2, right + margin_px / 2], 0.5)
@@ -63,21 +66,42 @@ def read(true, guess, margin_px=0.0):
 )
 def test_the_lens_is_read_within_its_error(facing, degrees, log_zoom, margin_px):
     true = camera(facing, degrees)
-    mean, sigma = read(true, true.zoomed(np.exp(log_zoom)), margin_px)
+    mean, sigma, _ = read(true, true.zoomed(np.exp(log_zoom)), margin_px)
     assert abs(mean - np.log(true.focal)) < 2 * sigma
 
 
 def test_a_wide_lens_is_found_and_a_narrow_one_owns_that_it_shows_less():
     wide, narrow = camera("forward", 105), camera("forward", 55)
-    mean, sigma = read(wide, camera("forward", 88))
+    mean, sigma, _ = read(wide, camera("forward", 88))
     assert mean == pytest.approx(np.log(wide.focal), abs=0.07)
     assert sigma < 0.11 < 0.14 < read(narrow, narrow).sigma
 
 
 def test_a_camera_above_the_forks_reads_the_trunks_below_it():
     true = camera("forward", 100)._replace(height_m=3.2)
-    mean, sigma = read(true, true.zoomed(1.2))
+    mean, sigma, _ = read(true, true.zoomed(1.2))
     assert abs(mean - np.log(true.focal)) < sigma < 0.15
+
+
+def side_lens(degrees, flat):
+    """The logarithm of the focal length that is found over the true one, and its error."""
+    true, guess = camera("right", degrees), camera("right", 88)
+    seen, trunk = filmed(true, flat=flat)
+    misfit = read_roundness(seen, POSES, guess, trunk, FITTED).misfit()
+    found = with_likeliest_lens(guess, None, misfit, FITTED.focal_length)
+    return np.log(found.focal / true.focal), found.focal_sigma
+
+
+@pytest.mark.parametrize("degrees", [75, 88, 100])
+def test_trunks_that_never_swell_are_no_proof_of_a_long_lens(degrees):
+    miss, sigma = side_lens(degrees, flat=True)
+    assert abs(miss) < 1.5 * sigma
+
+
+@pytest.mark.parametrize("degrees", [55, 70, 100])
+def test_round_trunks_show_a_side_cameras_lens(degrees):
+    miss, sigma = side_lens(degrees, flat=False)
+    assert abs(miss) < sigma < 0.2
 
 
 def test_hidden_trunks_say_nothing():
