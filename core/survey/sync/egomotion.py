@@ -24,6 +24,7 @@ class EgomotionParameters:
     """Set by hand on simulated drives, and checked on real ones."""
 
     still: float = 0.01  # rad/s: a corner that flows more slowly stands still
+    sway: float = 0.1  # rad/s: a slower one may owe its direction to shaking, and has less say
     noise_px: float = 0.2  # of a corner's shift
     noise_share: float = 0.04  # and this much of the shift, for the lens's unknown distortion
     usual_rotation: float = 0.3  # rad/s, the prior sigma
@@ -96,8 +97,9 @@ def estimate_motion(flow: Flow, camera: Camera) -> Motion:
     travel = _direction_of_travel(corners.take(sample))
     rotation, across = _rotation(corners, travel)
     along, sine = _translational_flow(corners, travel, rotation)
-    votes = np.sign(along) * ((np.abs(along) > 2 * np.abs(across)) & (corners.weight > 0))
-    onward = votes.sum(axis=1) / np.maximum((corners.weight > 0).sum(axis=1), 1)
+    say = (corners.weight > 0) * np.minimum(np.hypot(along, across) / EGOMOTION.sway, 1)
+    votes = say * np.sign(along) * (np.abs(along) > 2 * np.abs(across))
+    onward = votes.sum(axis=1) / np.maximum(say.sum(axis=1), 1)
     if onward[moving].sum() < 0:
         travel, onward = -travel, -onward
 

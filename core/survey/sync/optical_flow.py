@@ -13,7 +13,7 @@ from ...media.video import fitted, nearest
 from ...progress import SILENT, Progress
 from ..visibility import clear_halves, thumbnail, upright_cues
 
-VERSION = 4  # raise it whenever a pair of frames would give other figures
+VERSION = 5  # raise it whenever a pair of frames would give other figures
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class FlowParameters:
     corners: int = 200
     fewest_corners: int = 20
     round_trip_px: float = 0.7  # a corner followed there and back must come home within this
+    doubtful_share: float = 0.65  # if fewer do, they are sought again,
+    slide_px: int = 32  # from so far to either side
 
 
 FLOW = FlowParameters()
@@ -111,11 +113,24 @@ def compare(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     corners = cv2.goodFeaturesToTrack(a, FLOW.corners, 0.005, 9)
     if corners is None or len(corners) < FLOW.fewest_corners or not clear_halves(small):
         return row
-    there, found, _ = cv2.calcOpticalFlowPyrLK(a, b, corners, np.empty(0), winSize=(13, 13))
-    back, _, _ = cv2.calcOpticalFlowPyrLK(b, a, there, np.empty(0), winSize=(13, 13))
-    kept = (found[:, 0] > 0) & (np.hypot(*(back - corners)[:, 0].T) < FLOW.round_trip_px)
+    there, kept = _follow(a, b, corners, 0)
     row["followed"], row["upright"] = kept.mean(), upright_cues(small)
+    if kept.mean() < FLOW.doubtful_share:
+        # A facade may have slid so far that each of its windows is taken for the next.
+        others = [_follow(a, b, corners, way * FLOW.slide_px) for way in (-1, 1)]
+        there, kept = max((there, kept), *others, key=lambda tried: tried[1].sum())
     if kept.sum() >= FLOW.fewest_corners / 2:
         row["start"][0, : kept.sum()] = corners[kept, 0]
         row["end"][0, : kept.sum()] = there[kept, 0]
     return row
+
+
+def _follow(
+    a: np.ndarray, b: np.ndarray, corners: np.ndarray, slide_px: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where the corners went, sought from so far to their right, and which of them come home."""
+    shift = np.array([slide_px, 0], np.float32)
+    options = {"winSize": (13, 13), "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
+    there, found, _ = cv2.calcOpticalFlowPyrLK(a, b, corners, corners + shift, **options)
+    back, _, _ = cv2.calcOpticalFlowPyrLK(b, a, there, there - shift, **options)
+    return there, (found[:, 0] > 0) & (np.hypot(*(back - corners)[:, 0].T) < FLOW.round_trip_px)
