@@ -89,7 +89,7 @@ class SetUp(Tool):
                 if lock.error() != QLockFile.LockError.LockFailedError:
                     raise UserError(tr("Could not write in {path}.").format(path=storage.home()))
                 job.progress(0)
-        job.callback(lock.unlock)
+        job.cleanup.callback(lock.unlock)
 
         if job["ACTION"] == "install":
             _install_runtime(job)

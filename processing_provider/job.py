@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,9 @@ from .values import ParameterReader, describe
 _WORK = 0.9  # of the progress bar; the rest is for writing
 
 
-class Job(ExitStack):
+class Job:
+    """Nothing that it holds refers back to it: a cycle would keep its inputs' files open."""
+
     def __init__(
         self,
         tool: QgsProcessingAlgorithm,
@@ -45,13 +48,12 @@ class Job(ExitStack):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> None:
-        super().__init__()
         self.tool, self.parameters, self.context = tool, parameters, context
-        self._feedback = feedback
-        self._whole = Progress(self._report, feedback.pushInfo, feedback.pushWarning)
+        self.cleanup = ExitStack()
+        self._whole = Progress(partial(_report, feedback), feedback.pushInfo, feedback.pushWarning)
         self.progress = self._whole.part(0, _WORK)
         self.ground = Ground(context.transformContext(), self._whole)
-        self._outputs = Outputs(tool, parameters, context, self)
+        self._outputs = Outputs(tool, parameters, context, self.cleanup)
         cancel_point = self._whole.part(0, 0)
         reader = ParameterReader(tool, parameters, sources, context, self.ground, cancel_point)
         self._inputs = {
@@ -66,9 +68,12 @@ class Job(ExitStack):
         try:
             self._outputs.prepare(self._input_files())
         except BaseException:
-            self.close()
+            self.cleanup.close()
             raise
         return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self.cleanup.__exit__(*failure)
 
     def __getitem__(self, name: str) -> Any:
         """An input as `Features`, a raster layer, a `Path`, a list or a value. None if unset."""
@@ -145,12 +150,6 @@ class Job(ExitStack):
         self._whole(1)
         return self._outputs.publish(self._appearance)
 
-    def _report(self, fraction: float) -> None:
-        if 100 * fraction > self._feedback.progress():
-            self._feedback.setProgress(100 * fraction)
-        if self._feedback.isCanceled():
-            raise Cancelled
-
     def _input_files(self) -> Iterator[Destination]:
         for value in self._inputs.values():
             for item in value if isinstance(value, list) else [value]:
@@ -167,3 +166,10 @@ class Job(ExitStack):
         made = Provenance(self.tool.name(), name, plugin_info.version(), settings)
         title = self.tool.parameterDefinition(name).description()
         return Appearance(title, self.tool.shortDescription(), made, *self._looks[name])
+
+
+def _report(feedback: QgsProcessingFeedback, fraction: float) -> None:
+    if 100 * fraction > feedback.progress():
+        feedback.setProgress(100 * fraction)
+    if feedback.isCanceled():
+        raise Cancelled

@@ -27,6 +27,7 @@ class InventoryTable:
 
     def __init__(self, job: Job, layer: Features, prefix: str, quiet: bool) -> None:
         self._job, self._prefix, self.layer = job, prefix, layer
+        job.cleanup.callback(vars(self).clear)  # `reading` refers back here, and so to the file
         self.progress = SILENT if quiet else job.progress
         self._columns: dict[str, Taxa] = {}
         self._packed = layer.find(*osm.FIELDS)

@@ -31,7 +31,7 @@ def track_files(job: Job) -> list[Path]:
         for time, (lon, lat) in zip(times, lonlat.tolist())
         if np.isfinite(lon + lat)
     ]
-    path = Path(job.enter_context(tempfile.TemporaryDirectory())) / "TRACK.gpx"
+    path = Path(job.cleanup.enter_context(tempfile.TemporaryDirectory())) / "TRACK.gpx"
     path.write_text(f"<gpx><trk><trkseg>{''.join(points)}</trkseg></trk></gpx>", encoding="utf-8")
     return [path]
 

@@ -127,9 +127,9 @@ def _main_file(path: Path) -> Path:
 
 
 @contextmanager
-def gdal_failures() -> Iterator[list[object]]:
+def gdal_failures() -> Iterator[list[str]]:
     """Collect GDAL's failures in place of printing or raising them."""
-    failures: list[object] = []
+    failures: list[str] = []
 
     def listen(level: int, _: int, message: str) -> None:
         # A GeoPackage that QGIS closes fails to read, whenever Python happens to collect its layer.
@@ -141,7 +141,7 @@ def gdal_failures() -> Iterator[list[object]]:
     try:
         yield failures
     except RuntimeError as error:  # if another plugin has turned GDAL's exceptions on
-        failures.append(error)
+        failures.append(str(error))  # its traceback would keep the dataset open
     finally:
         gdal.PopErrorHandler()
 
