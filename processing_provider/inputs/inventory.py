@@ -141,10 +141,14 @@ class Inventory:
         """Why each row is no living tree, as one of `reasons.REASONS`, or None."""
         return np.array([*reasons.REASONS, None], object)[self._state]
 
-    @cached_property
+    @property
     def trees(self) -> Inventory:
         """The living trees that have a position."""
-        return self if self.living.all() else self.take(self.living)
+        return self._fewer or self  # to cache itself would keep its file open after the run
+
+    @cached_property
+    def _fewer(self) -> Inventory | None:
+        return None if self.living.all() else self.take(self.living)
 
     @cached_property
     def vacant(self) -> Inventory:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -27,7 +28,6 @@ class InventoryTable:
 
     def __init__(self, job: Job, layer: Features, prefix: str, quiet: bool) -> None:
         self._job, self._prefix, self.layer = job, prefix, layer
-        job.cleanup.callback(vars(self).clear)  # `reading` refers back here, and so to the file
         self.progress = SILENT if quiet else job.progress
         self._columns: dict[str, Taxa] = {}
         self._packed = layer.find(*osm.FIELDS)
@@ -85,7 +85,8 @@ class InventoryTable:
             keep=self.setting("KEEP"),
             leave_out=self.setting("LEAVE_OUT"),
         )
-        return Reading(self, len(self.layer), choices)
+        table = weakref.proxy(self)  # a cycle would keep the file open after the run
+        return Reading(table, len(self.layer), choices)
 
     def warn_of_doubts(self) -> None:
         """Name the values whose meaning was guessed, or could not be."""

@@ -35,6 +35,18 @@ def read(
         or not hasattr(ogr.Layer, "GetArrowStreamAsNumPy")
     ):
         return None
+    try:
+        return _stream(layer, source, fields, progress)
+    except RuntimeError:  # for one bad geometry, or for another layer that closes meanwhile
+        return None
+
+
+def _stream(
+    layer: QgsVectorLayer,
+    source: QgsProcessingFeatureSource,
+    fields: Sequence[str],
+    progress: Progress,
+) -> list[np.ndarray] | None:
     uri = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
     is_csv = layer.dataProvider().storageType() == "CSV"
     options = uri.get("openOptions") or []
@@ -58,13 +70,10 @@ def read(
     table.SetIgnoredFields([*unwanted, "OGR_GEOMETRY"] if fields else unwanted)
     keys = [id_column, *(fields or [table.GetGeometryColumn() or "wkb_geometry"])]
     columns: list[list[np.ndarray]] = [[] for _ in keys]
-    try:
-        for batch in table.GetArrowStreamAsNumPy():
-            progress(0)
-            for key, column in zip(keys, columns):
-                column.append(_with_nulls(batch[key], kinds.get(key) == ogr.OFTString))
-    except RuntimeError:  # GDAL fails a whole batch for one bad geometry
-        return None
+    for batch in table.GetArrowStreamAsNumPy():
+        progress(0)
+        for key, column in zip(keys, columns):
+            column.append(_with_nulls(batch[key], kinds.get(key) == ogr.OFTString))
     if sum(map(len, columns[0])) != layer.featureCount():  # asking first would read a CSV twice
         return None
     return [np.concatenate(column) for column in columns]

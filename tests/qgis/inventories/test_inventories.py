@@ -1,12 +1,16 @@
 """Inventories and streets as portals publish them, through the tools."""
 
+import gc
+
 import numpy as np
+import processing
 import pytest
 from layers import EAST, NORTH, make_layer, opened, saved, values
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
 from roads import row, streets, trees
 
 from street_trees.processing_provider.inputs.streets import class_limits
+from street_trees.processing_provider.layers.read import Features
 
 MAIN = [(0, 0), (600, 0)]
 AVENUE = row(6, 0, 600, 30) + row(-6, 0, 600, 30)
@@ -214,3 +218,20 @@ def test_an_updated_inventory_reads_as_its_findings(run, tmp_path):
     found = run("inventorydiversity", INPUT=updated["UPDATED"])
     assert (found["REMOVED_COUNT"], found["STUMP_COUNT"], found["VACANT_COUNT"]) == (10, 1, 0)
     assert (found["TAXON_COUNT"], found["UNNAMED_COUNT"]) == (2, 0)
+
+
+@pytest.mark.parametrize("tool", ["densityindex", "inventorydiversity", "kdr"])
+@pytest.mark.parametrize("first", ["Tilia cordata", "Stump"])
+def test_a_run_lets_go_of_its_inputs_as_it_ends(run, tmp_path, tool, first):
+    """Windows cannot move or replace a file that is open."""
+    names = [first] + ["Acer rubrum"] * (len(AVENUE) - 1)
+    points = saved(trees(AVENUE, species=names), tmp_path / "trees.gpkg")
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(thing) is Features for thing in gc.get_objects())
+        given = {"INPUT": str(points), "STREETS": streets(MAIN), "OUTPUT": "TEMPORARY_OUTPUT"}
+        processing.runAndLoadResults(f"streettrees:{tool}", given)
+        assert sum(type(thing) is Features for thing in gc.get_objects()) == before
+    finally:
+        gc.enable()
