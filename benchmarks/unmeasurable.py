@@ -1,7 +1,7 @@
 """How often a trunk in one real picture gets NULL: if plain, and if a tape could not measure it.
 
 `scripts/benchmark unmeasurable`. The trunks are model-labelled. Those of the set `held out` had no
-part in training, nor in choosing a method or a threshold.
+part in training, nor in choosing a method.
 """
 
 from __future__ import annotations

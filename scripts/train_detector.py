@@ -1,7 +1,8 @@
 """Train what ships: `python -m scripts.train_detector trunks|edges|obstacles [OUTPUT]`.
 
-Run it with the vision runtime's Python. Each takes up to a quarter of an hour on one core, and the
-trunks 8 GB. It downloads DINOv2-small, MobileNetV4 and SAM 2.1 if they are missing.
+Run it with the vision runtime's Python. On one core the edges take over half an hour, and the
+others up to a quarter; the trunks need 8 GB. It downloads DINOv2-small, MobileNetV4 and SAM 2.1
+if they are missing.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ from .training.outlines import Outline, read_outlines
 MOBILENET = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 MOBILENET_REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"  # pragma: allowlist secret
 THRESHOLD = 0.6  # on held-out pictures, F1 is flat from 0.5 to this
-EDGE_STEPS, OBSTACLE_SAMPLES = 4000, 40_000
+EDGE_STEPS, OBSTACLE_SAMPLES = 14_000, 40_000
 TAPED_SOURCE = "dekut"  # of the taped trunks that test the edges, so they are not trained on it
 
 

@@ -43,6 +43,14 @@ class Scene:
         columns = self.edges.clip(0, CANVAS - 1).astype(int)
         self.kind[(cover[ROW_Y.astype(int), columns] > 0.5).any(axis=0)] = HIDDEN
 
+    def shear(self, slant: float) -> None:
+        """Lean the finished canvas about its middle row, as the side of a wide lens does."""
+        matrix = np.array([[1, slant, -slant * (CANVAS - 1) / 2], [0, 1, 0]])
+        self.canvas = cv2.warpAffine(
+            self.canvas, matrix, (CANVAS, CANVAS), borderMode=cv2.BORDER_REFLECT
+        )
+        self.edges = self.edges + slant * (ROW_Y - CANVAS / 2)
+
 
 class EdgeSamples:
     """Draws a window, its edges as fractions of its width, and the kind of each row."""
@@ -65,6 +73,8 @@ class EdgeSamples:
             scene = real_scene(*self.real[rng.integers(len(self.real))], rng)
         else:
             scene = self._painted(rng)
+        if rng.random() < 0.3:
+            add_mottling(scene, rng)
         if rng.random() < 0.13:
             add_stems(scene, self._bark(rng), rng)
         elif rng.random() < 0.35:
@@ -73,6 +83,8 @@ class EdgeSamples:
             add_post(scene, rng)
         if rng.random() < 0.35:
             self._occlude(scene, rng)
+        if rng.random() < 0.3:
+            scene.shear(rng.normal(0, 0.15))
         canvas, edges = as_filmed(scene, rng), scene.edges / CANVAS
         kind = np.where((edges[0] > 0.01) & (edges[1] < 0.99), scene.kind, UNKNOWN)
         if rng.random() < 0.5:
@@ -163,6 +175,17 @@ def as_detected(box: np.ndarray, rng: Rng, slack: float = 1) -> np.ndarray:
     )
     top, foot = y0 + height * rng.uniform(-0.2, 0.25), y1 + height * rng.uniform(-0.2, 0.08)
     return np.array([middle - half, top, middle + half, foot])
+
+
+def add_mottling(scene: Scene, rng: Rng) -> None:
+    """Furrows, lichen and leaves' shadows, whose edges are not the trunk's."""
+    trunk = scene.on_canvas(scene.trunk)
+    cover = paint(scene.canvas.copy(), np.zeros((1, 1, 3)), trunk)
+    across = np.median(trunk[2] - trunk[1]) * rng.uniform(0.08, 0.6)
+    cells = np.ceil(CANVAS / max(across, 1) / np.array([rng.uniform(1, 6), 1])).astype(int) + 1
+    patches = cv2.resize(rng.normal(size=cells), (CANVAS, CANVAS), interpolation=cv2.INTER_CUBIC)
+    light = np.exp(rng.uniform(0.15, 0.6) * np.tanh(rng.uniform(0.7, 3) * patches) * cover)
+    scene.canvas[:] = (scene.canvas * light[..., None]).clip(0, 255)
 
 
 def add_stems(scene: Scene, bark: np.ndarray, rng: Rng) -> None:
