@@ -38,7 +38,7 @@ class ErrorModel:
 ERRORS = ErrorModel()
 GROUND_M = (-1.0, 0.3)  # how far a trunk's foot may lie above the road; a higher one is hidden
 ONE_SIGMA = 0.683  # of a normal distribution
-DOUBT = 0.3  # the probability of stakes, stems or leaves from which a trunk is not measured
+DOUBT = 0.35  # the probability of stakes, stems or leaves from which a trunk is not measured
 PLAIN_FORK, FORK_VIEWS = 0.7, 3  # so many such views show stems that are in line in all others
 
 
