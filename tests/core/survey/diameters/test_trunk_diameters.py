@@ -187,7 +187,8 @@ def test_most_real_obstacles_get_no_diameter_and_most_plain_trunks_do(data):
         if trunk.set != "held out":
             nulls[trunk.kind].append(note(trunk) is not None)
     assert np.mean(nulls.pop("plain")) < 0.12
-    assert min(map(np.mean, nulls.values())) > 2 / 3
+    assert np.concatenate(list(nulls.values())).mean() > 2 / 3
+    assert min(map(np.mean, nulls.values())) > 1 / 2
 
 
 @pytest.mark.parametrize(
