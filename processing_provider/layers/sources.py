@@ -77,18 +77,18 @@ class Sources:
 
     def _items(self, name: str, context: QgsProcessingContext) -> list[Any]:
         """What was given for a parameter, as layers and as texts that name layers."""
+        return _flatten(self._given.get(name), context)
 
-        def flatten(value: Any) -> list[Any]:
-            if isinstance(value, QgsProcessingFeatureSourceDefinition):
-                value = value.source
-            if isinstance(value, QgsProperty):
-                value = value.value(context.expressionContext())[0]
-            if isinstance(value, list):
-                return [item for part in value for item in flatten(part)]
-            is_named = isinstance(value, str) and value
-            return [value] if is_named or isinstance(value, QgsMapLayer) else []
 
-        return flatten(self._given.get(name))
+def _flatten(value: Any, context: QgsProcessingContext) -> list[Any]:
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source
+    if isinstance(value, QgsProperty):
+        value = value.value(context.expressionContext())[0]
+    if isinstance(value, list):
+        return [item for part in value for item in _flatten(part, context)]
+    is_named = isinstance(value, str) and value
+    return [value] if is_named or isinstance(value, QgsMapLayer) else []
 
 
 def takes_layers(definition: Any) -> bool:

@@ -6,7 +6,13 @@ import numpy as np
 import processing
 import pytest
 from layers import EAST, NORTH, make_layer, opened, saved, values
-from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProject, QgsVectorLayer
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsVectorLayer,
+)
 from roads import row, streets, trees
 
 from street_trees.processing_provider.inputs.streets import class_limits
@@ -220,6 +226,11 @@ def test_an_updated_inventory_reads_as_its_findings(run, tmp_path):
     assert (found["TAXON_COUNT"], found["UNNAMED_COUNT"]) == (2, 0)
 
 
+def holders_of_files():
+    kinds = [type(thing) for thing in gc.get_objects()]
+    return kinds.count(Features), kinds.count(QgsProcessingContext)
+
+
 @pytest.mark.parametrize("tool", ["densityindex", "inventorydiversity", "kdr"])
 @pytest.mark.parametrize("first", ["Tilia cordata", "Stump"])
 def test_a_run_lets_go_of_its_inputs_as_it_ends(run, tmp_path, tool, first):
@@ -229,9 +240,9 @@ def test_a_run_lets_go_of_its_inputs_as_it_ends(run, tmp_path, tool, first):
     gc.collect()
     gc.disable()
     try:
-        before = sum(type(thing) is Features for thing in gc.get_objects())
+        before = holders_of_files()
         given = {"INPUT": str(points), "STREETS": streets(MAIN), "OUTPUT": "TEMPORARY_OUTPUT"}
         processing.runAndLoadResults(f"streettrees:{tool}", given)
-        assert sum(type(thing) is Features for thing in gc.get_objects()) == before
+        assert holders_of_files() == before
     finally:
         gc.enable()
