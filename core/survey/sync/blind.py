@@ -17,6 +17,8 @@ class BlindParameters:
 
     steady_onward: float = 0.5  # a camera whose median is lower swings too much to be judged
     least_onward: float = 0.2
+    least_bend: float = 0.1  # rad/s towards the side that the camera faces
+    least_onward_in_bend: float = -0.8
     moving_speed: float = 0.8  # m/s
     least_m: float = 4.0  # between the first and the last probe of a span
     cusp_reach_m: float = 3.0  # the way there and the way on, each this long, are opposed
@@ -35,14 +37,22 @@ def turned_away(motion: Motion, route: Trajectory) -> np.ndarray:
     time, onward = motion.time[judged], motion.onward[judged]
     if not len(time) or np.quantile(onward, 0.7) < BLIND.steady_onward:
         return np.zeros((0, 2))
+    telling = ~_explained_by_bend(motion, route)[judged]
     # The camera turned at some time between two probes, so a span reaches to the good ones.
     around, spans = np.r_[-np.inf, time, np.inf], []
     for (run,) in find_objects(label(onward < BLIND.least_onward)[0]):
         # The GPS lags at either end of a stop, so the probes must be neighbours, and on the move.
-        if (np.diff(np.flatnonzero(judged)[run]) == 1).any():
+        if (np.diff(np.flatnonzero(judged)[run][telling[run]]) == 1).any():
             metres = np.ptp(route.distance_at(time[run]))
             spans += [around[[run.start, run.stop + 1]]] if metres > BLIND.least_m else []
     return np.reshape(spans, (-1, 2))
+
+
+def _explained_by_bend(motion: Motion, route: Trajectory) -> np.ndarray:
+    """For a camera that looks into a bend, what lies beyond its centre flows backwards."""
+    bend = route.heading_at(motion.time + 0.5) - route.heading_at(motion.time - 0.5)
+    looks_in = bend * np.sin(motion.yaw) > BLIND.least_bend
+    return looks_in & (motion.speed > 0) & (motion.onward > BLIND.least_onward_in_bend)
 
 
 def reversals(motion: Motion, route: Trajectory) -> np.ndarray:
