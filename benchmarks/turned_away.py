@@ -19,10 +19,10 @@ from simulation.trip import gps_fixes, make_trip
 from streettrees.cameras.camera import Camera
 from streettrees.cameras.lenses import Lens
 from streettrees.cameras.model import CameraModel
-from streettrees.survey.inputs.streams import CameraSettings, open_streams
 from streettrees.survey.sync.blind import turned_away
 from streettrees.telemetry.trajectory import smooth_route, within
 
+from .clock import stream_of
 from .harness import print_table
 
 DRIVES, FPS, SWING_S = 60, 6, 6
@@ -47,7 +47,7 @@ def outcome(seed: int, folder: Path) -> tuple[bool, bool]:
 
     def spans(name: str, pictures: list[np.ndarray]) -> np.ndarray:
         video, _ = save_drive(folder / f"{name}-{seed}", pictures, FPS, time, xy)
-        return turned_away(open_streams([video], None, CameraSettings())[0][0].motion, route)
+        return turned_away(stream_of(video).motion, route)
 
     return len(spans("steady", steady)) > 0, within(middle, spans("swung", swung))[0]
 
