@@ -25,7 +25,7 @@ from streettrees.telemetry.trajectory import smooth_route, within
 from .clock import stream_of
 from .harness import print_table
 
-DRIVES, FPS, SWING_S = 60, 6, 6
+DRIVES, FPS, SWING_S = 200, 6, 6
 
 
 def outcome(seed: int, folder: Path) -> tuple[bool, bool]:
@@ -52,7 +52,7 @@ def outcome(seed: int, folder: Path) -> tuple[bool, bool]:
     return len(spans("steady", steady)) > 0, within(middle, spans("swung", swung))[0]
 
 
-def main(first_seed: str = "1000") -> None:
+def main(first_seed: str = "3000") -> None:
     seeds = range(int(first_seed), int(first_seed) + DRIVES)
     with tempfile.TemporaryDirectory() as folder:
         lost, found = np.sum([outcome(seed, Path(folder)) for seed in seeds], axis=0)

@@ -42,7 +42,7 @@ def turned_away(motion: Motion, route: Trajectory) -> np.ndarray:
     around, spans = np.r_[-np.inf, time, np.inf], []
     for (run,) in find_objects(label(onward < BLIND.least_onward)[0]):
         # The GPS lags at either end of a stop, so the probes must be neighbours, and on the move.
-        if (np.diff(np.flatnonzero(judged)[run][telling[run]]) == 1).any():
+        if (np.diff(np.flatnonzero(judged)[run]) == 1).any() and telling[run].sum() >= 2:
             metres = np.ptp(route.distance_at(time[run]))
             spans += [around[[run.start, run.stop + 1]]] if metres > BLIND.least_m else []
     return np.reshape(spans, (-1, 2))

@@ -97,7 +97,9 @@ def estimate_motion(flow: Flow, camera: Camera) -> Motion:
     travel = _direction_of_travel(corners.take(sample))
     rotation, across = _rotation(corners, travel)
     along, sine = _translational_flow(corners, travel, rotation)
-    say = (corners.weight > 0) * np.minimum(np.hypot(along, across) / EGOMOTION.sway, 1)
+    # A side camera's turn is poorly known, and taking it out can set a still horizon moving.
+    pace = np.minimum(np.hypot(along, across), np.linalg.norm(corners.flow, axis=-1))
+    say = (corners.weight > 0) * np.minimum(pace / EGOMOTION.sway, 1)
     votes = say * np.sign(along) * (np.abs(along) > 2 * np.abs(across))
     onward = votes.sum(axis=1) / np.maximum(say.sum(axis=1), 1)
     if onward[moving].sum() < 0:

@@ -1,10 +1,11 @@
-"""A side camera that looks into a bend, where the far scenery flows backwards."""
+"""A side camera whose far scenery flows backwards, as it does inside a bend."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from benchmarks.turned_away import outcome
 from simulation.render import film
 from simulation.sample import save_drive
 from simulation.street import LEFT, RIGHT, make_street
@@ -46,3 +47,10 @@ def test_a_camera_that_is_blind_only_in_a_bend_is_known(bend, speed, onward):
         onward=np.where(unusual, onward, motion.onward),
     )
     assert within(motion.time[unusual], turned_away(blind, route)).all()
+
+
+@pytest.mark.parametrize("seed", [102, 2150], ids=["open country", "swing across a bend"])
+def test_road_is_unsurveyed_only_while_the_camera_is_turned_away(tmp_path, seed):
+    steady_loses_road, swing_is_found = outcome(seed, tmp_path)
+    assert not steady_loses_road
+    assert swing_is_found
